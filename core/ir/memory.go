@@ -1,0 +1,116 @@
+package ir
+
+import (
+	"github.com/taichi-go/taichi_go/core/layout"
+	"github.com/taichi-go/taichi_go/core/types"
+)
+
+// SNode is a node of one of the kernel's trees.
+type SNode struct {
+	Storage *Storage
+	Layout  *layout.Node
+	Offset  []int // the least index on each axis; nil for zeros
+}
+
+// Origin is the least index on an axis.
+func (n *SNode) Origin(axis int) int64 {
+	if axis < len(n.Offset) {
+		return int64(n.Offset[axis])
+	}
+	return 0
+}
+
+// Component is one scalar of each element of a field or an array. Two different components never share
+// memory, except under Variant.Overlap.
+type Component struct {
+	SNode   // Layout is nil for an array
+	Type    types.Type
+	Element int // position within an array's element, row-major
+}
+
+// Field returns the component that a tree's place node holds, the same one each time.
+func (s *Storage) Field(nodeID int, offset []int) *Component {
+	if s.components == nil {
+		s.components = map[int]*Component{}
+	}
+	if s.components[nodeID] == nil {
+		leaf := s.Tree.Nodes[nodeID]
+		s.components[nodeID] = &Component{SNode: SNode{s, leaf, offset}, Type: leaf.Type}
+	}
+	return s.components[nodeID]
+}
+
+func (s *Storage) arrayBuffer() *Buffer {
+	count := 1
+	for _, extent := range s.ElementShape {
+		count *= extent
+	}
+	buffer := &Buffer{Name: s.Name, Rank: s.Rank}
+	for element := range count {
+		buffer.Components = append(buffer.Components, &Component{SNode{Storage: s}, s.Type, element})
+	}
+	return buffer
+}
+
+// Buffer is a scalar, vector or matrix field or array. Several buffers may name the same components.
+type Buffer struct {
+	Name       string
+	Rank       int
+	Components []*Component // row-major; of one type, if a run-time value chooses among them
+	Clamp      bool         // boundary="clamp"
+	Grad, Dual *Buffer      // set for the derivatives that need them; nil if there is none
+}
+
+// Place is something that can be loaded and stored: a Var with no index, a local array with one, or a Buffer
+// with an index for each axis followed by the number of a component. Indices are i32.
+type Place struct {
+	Var    *Var
+	Buffer *Buffer
+	Index  []*Instr
+}
+
+// Type is the type of the value at the place.
+func (p Place) Type() types.Type {
+	if p.Var != nil {
+		return p.Var.Type
+	}
+	return p.Components()[0].Type
+}
+
+// Components returns the components of a Buffer that the place may be in.
+func (p Place) Components() []*Component {
+	all := p.Buffer.Components
+	if k, ok := p.Index[p.Buffer.Rank].IntValue(); ok && k >= 0 && k < int64(len(all)) {
+		return all[k : k+1]
+	}
+	return all
+}
+
+// Sharing says who else may touch the target of a Modify.
+type Sharing uint8
+
+// The ways to update memory, from the dearest to the cheapest.
+const (
+	Contended Sharing = iota // other threads may: the update is atomic
+	Scattered                // nothing reads it during the loop: each thread may update a private copy
+	Colliding                // only this thread may, but several of its lanes at once
+	Reduced                  // one cell for the whole loop: accumulate first, and update it once
+)
+
+// Access is the address of a Read, Write, Modify or Locate: Storage + Args[0]*Scale + Displacement.
+//
+// Args continues with Checks pairs (x, limit), and ends with the value, if there is one. The access happens only
+// if x < limit, unsigned, for each pair. If not, a Read gives 0 and Warning is reported.
+type Access struct {
+	Storage      *Storage // nil for the local array Instr.Var
+	Scale        int64
+	Displacement int64
+	Checks       int
+	Warning      *Message
+	Sharing      Sharing
+	// Region bounds what a Scattered update can touch, in bytes from Storage; zero for all of it.
+	Region [2]int64
+	// Group lists the accesses to neighbouring bytes that are carried out with this one, itself included, by
+	// ascending Displacement. They are adjacent in their block.
+	Group []*Instr
+}

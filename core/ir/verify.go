@@ -1,0 +1,179 @@
+package ir
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/taichi-go/taichi_go/core/types"
+)
+
+// Verify checks the kernel's scopes, jumps and types. An error is a bug in the compiler.
+func (k *Kernel) Verify() error {
+	v := verifier{visible: map[*Instr]bool{}, declared: map[*Var]bool{}}
+	for _, result := range k.Results {
+		v.results = append(v.results, result.Type)
+	}
+	if err := v.block(k.Body); err != nil {
+		return err
+	}
+	for _, f := range k.Functions {
+		v.results = f.Results
+		if err := v.block(f.Body); err != nil {
+			return fmt.Errorf("in %s: %w", f.Name, err)
+		}
+	}
+	return nil
+}
+
+type verifier struct {
+	visible  map[*Instr]bool
+	declared map[*Var]bool
+	open     []*Instr // the constructs around the current instruction
+	results  []types.Type
+}
+
+func (v *verifier) block(b *Block) error {
+	for _, param := range b.Params {
+		v.visible[param] = true
+	}
+	for k, in := range b.Instrs {
+		err := v.scopes(in)
+		if err == nil && in.Op.Class() == Jump && k != len(b.Instrs)-1 {
+			err = errors.New("code follows a jump")
+		}
+		if err == nil && !v.wellTyped(in) {
+			err = fmt.Errorf("ill-typed: %v gives %s", typesOf(in.Args), in.Type)
+		}
+		if err != nil && in.Site != nil {
+			err = fmt.Errorf("%w, at %s:%d", err, in.Site.File, in.Site.Line)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", in.Op, err)
+		}
+		v.open = append(v.open, in)
+		for _, inner := range in.Blocks {
+			if err := v.block(inner); err != nil {
+				return err
+			}
+		}
+		v.open = v.open[:len(v.open)-1]
+		v.visible[in] = true
+	}
+	for _, in := range slices.Concat(b.Params, b.Instrs) {
+		delete(v.visible, in)
+		if in.Op == Declare {
+			delete(v.declared, in.Var)
+		}
+	}
+	return nil
+}
+
+func (v *verifier) scopes(in *Instr) error {
+	for k, arg := range in.Args {
+		if arg == nil || !arg.Floating() && !v.visible[arg] {
+			return fmt.Errorf("operand %d is not in scope", k)
+		}
+	}
+	switch {
+	case v.visible[in] || in.Op.Class() == Leaf:
+		return errors.New("it may not stand here")
+	case in.Op == Declare:
+		v.declared[in.Var] = true
+	case in.Var != nil && !v.declared[in.Var] && !v.visible[in.Var.Ref]:
+		return fmt.Errorf("%s is not in scope", in.Var.Name)
+	case in.Op == Break || in.Op == Continue:
+		if !slices.Contains(v.open, in.Target) || in.Target.Op == If || in.Op == Continue && !in.Target.Op.IsLoop() {
+			return errors.New("its target is no enclosing loop or scope")
+		}
+	}
+	return nil
+}
+
+func typesOf(values []*Instr) []types.Type {
+	list := make([]types.Type, len(values))
+	for k, in := range values {
+		list[k] = in.Type
+	}
+	return list
+}
+
+func allOfType(values []*Instr, t types.Type) bool {
+	return !slices.ContainsFunc(values, func(in *Instr) bool { return in.Type != t })
+}
+
+func (v *verifier) wellTyped(in *Instr) bool {
+	if in.Op.Pure() {
+		return pureWellTyped(in)
+	}
+	switch in.Op {
+	case Load, Store, Atomic, Address:
+		return placeWellTyped(in)
+	case Read, Locate:
+		return len(in.Args) == 1+2*in.Access.Checks
+	case Write, Modify:
+		return len(in.Args) == 2+2*in.Access.Checks
+	case If:
+		return len(in.Args) == 1 && in.Args[0].Type == types.U1 && len(in.Blocks) == 2
+	case For:
+		return allOfType(in.Args, types.I32) && (in.Node != nil || len(in.Args) == 2*len(in.Body().Params))
+	case Print:
+		return slices.Equal(typesOf(in.Args), in.Message.Holes())
+	case Assert:
+		return in.Args[0].Type == types.U1 && slices.Equal(typesOf(in.Args[1:]), in.Message.Holes())
+	case Call:
+		return slices.Equal(typesOf(in.Args), typesOf(in.Callee.Body.Params))
+	case Return:
+		return slices.Equal(typesOf(in.Args), v.results)
+	}
+	return true
+}
+
+// Holes lists the types of the values that the message shows.
+func (m *Message) Holes() []types.Type {
+	var holes []types.Type
+	for _, part := range m.Parts {
+		if part.Type != types.Void {
+			holes = append(holes, part.Type)
+		}
+	}
+	return holes
+}
+
+var arity = map[Class]int{Unary: 1, Binary: 2, Comparison: 2, Ternary: 3}
+
+func pureWellTyped(in *Instr) bool {
+	if len(in.Args) != arity[in.Op.Class()] || in.Type == types.Void || in.Args[0].Type == types.Void {
+		return false
+	}
+	t := in.Args[0].Type
+	switch {
+	case in.Op == Cast:
+		return true
+	case in.Op == BitCast:
+		return t.Bits() == in.Type.Bits()
+	case in.Op == PowInt:
+		return t == in.Type && in.Args[1].Type.IsInt()
+	case in.Op == Select:
+		return t == types.U1 && allOfType(in.Args[1:], in.Type)
+	case in.Op.Class() == Comparison:
+		return in.Type == types.U1 && allOfType(in.Args, t)
+	}
+	domain := ops[in.Op].domain
+	return allOfType(in.Args, in.Type) && (domain == anyType || t.IsFloat() == (domain == floatsOnly))
+}
+
+func placeWellTyped(in *Instr) bool {
+	p := in.Place()
+	switch {
+	case (p.Var == nil) == (p.Buffer == nil) || !allOfType(p.Index, types.I32):
+		return false
+	case p.Buffer != nil && len(p.Index) != p.Buffer.Rank+1:
+		return false
+	case p.Var != nil && (len(p.Index) > 1 || p.Var.Len > 1 && len(p.Index) == 0):
+		return false
+	case (in.Op == Store || in.Op == Atomic) && in.Value().Type != p.Type():
+		return false
+	}
+	return in.Op == Store || in.Op == Address || in.Type == p.Type()
+}

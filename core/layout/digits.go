@@ -1,0 +1,59 @@
+package layout
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// Digit is what one node takes from one index: (index / Weight) % Size cells, each Stride bytes long.
+type Digit struct {
+	Index  int   `json:"index"` // position among the indices
+	Size   int64 `json:"size"`
+	Weight int64 `json:"weight"`
+	Stride int64 `json:"stride"`
+	Node   *Node `json:"-"`
+}
+
+// Digits lists the digits on the way to a cell of n, outermost first, which is memory order.
+func (n *Node) Digits() []Digit {
+	axes, digits := n.UsedAxes(), []Digit{}
+	for _, node := range n.Path() {
+		stride := node.CellSize
+		for _, size := range node.Sizes {
+			stride *= size
+		}
+		for k, axis := range node.Axes {
+			stride /= node.Sizes[k]
+			digits = append(digits, Digit{
+				Index: slices.Index(axes, axis), Size: node.Sizes[k],
+				Weight: n.Extent(axis) / node.Extent(axis), Stride: stride, Node: node,
+			})
+		}
+	}
+	return digits
+}
+
+// Start is the byte offset of the first cell of a dense node from the start of its tree.
+func (n *Node) Start() int64 {
+	start := int64(0)
+	for ; n != nil; n = n.Parent {
+		start += n.Offset
+	}
+	return start
+}
+
+// Report describes the layout as JSON, so that Python can make views of it: the tree's size in bytes, and for
+// each node, by ID, its start and digits.
+func (t *Tree) Report() string {
+	type nodeReport struct {
+		Start    int64   `json:"start"`
+		CellSize int64   `json:"cell_size"`
+		Digits   []Digit `json:"digits"`
+	}
+	nodes := make([]nodeReport, len(t.Nodes))
+	for id, n := range t.Nodes {
+		nodes[id] = nodeReport{n.Start(), n.CellSize, n.Digits()}
+	}
+	text, _ := json.Marshal(map[string]any{"size": t.Size(), "nodes": nodes}) // numbers cannot fail to encode
+	return string(text)
+}

@@ -1,0 +1,61 @@
+/* The run-time support of compiled kernels: how a host starts one, and what its code may call.
+ * It knows nothing of Python or Go, and survives fork. */
+#ifndef TI_RUNTIME_H
+#define TI_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct TiLaunch TiLaunch;
+typedef struct TiWorker TiWorker;
+
+/* The entry point of a module. It returns non-zero to end the launch early. */
+typedef int32_t (*TiCode)(TiWorker *worker, void *frame, int64_t begin, int64_t end);
+
+/* One for each parallel loop of a compiled kernel, kept from launch to launch. */
+typedef struct {
+    TiCode code;
+    uint64_t history[3]; /* what the scheduler has learnt of the loop; zero at first */
+} TiLoop;
+
+typedef enum {
+    TI_OK = 0,
+    TI_FAILED,      /* see report and values */
+    TI_INTERRUPTED, /* the host's service function asked for it */
+    TI_NO_MEMORY,
+} TiStatus;
+
+/* What a launch needs of its host. Both are called on the launching thread only, with the host's own
+ * floating-point flags, and may be null. */
+typedef struct {
+    /* The launch will take a while: let other threads run. Called at most once. */
+    void (*release)(TiLaunch *launch);
+    /* Called about every 50 ms, when the print buffer is full, and at the end if anything is left in it.
+     * Each print is its report number, a count, and that many values, all as slots hold them.
+     * Returns non-zero to stop the launch. */
+    int (*service)(TiLaunch *launch, const uint64_t *prints, size_t words);
+} TiHost;
+
+enum { TI_FAILURE_VALUES = 64 };
+
+struct TiLaunch {
+    /* Set by the host. */
+    TiCode body;
+    TiLoop *loops;
+    uint64_t *slots;  /* arguments in, results out; private to this launch */
+    uint8_t *warned;  /* a byte for each report: guards only ever set them */
+    const TiHost *host;
+    int32_t threads;  /* the most to use, at least 1 */
+
+    /* Set by ti_launch. */
+    int32_t any_warning; /* whether a guard dropped an access during this launch */
+    int32_t status;      /* a TiStatus */
+    int32_t report;      /* the number of the report that failed */
+    uint64_t values[TI_FAILURE_VALUES];
+};
+
+/* Runs a kernel to its end, or to its first failure, and returns the status. Any thread may call it, at any
+ * time, from a service function too. */
+TiStatus ti_launch(TiLaunch *launch);
+
+#endif
