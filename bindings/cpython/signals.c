@@ -1,0 +1,87 @@
+// Shares SIGSEGV between Go and the host.
+//
+// Go turns a nil dereference into a panic only if its own handler gets the signal, and faulthandler or any library
+// may have replaced that handler. So while the compiler runs, a dispatcher gives Go the faults in Go's code and
+// leaves every other one to the host. All functions here are called with the GIL held.
+#include "native.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <signal.h>
+#include <ucontext.h>
+
+static struct sigaction go_action, host_action;
+static uintptr_t go_code_start, go_code_size;
+static int borrowers;
+
+static uintptr_t faulting_instruction(const ucontext_t *context) {
+#if defined(__x86_64__)
+    return context->uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+    return context->uc_mcontext.pc;
+#else
+#error "taichi_go supports x86-64 and AArch64"
+#endif
+}
+
+static void dispatch(int number, siginfo_t *info, void *context) {
+    if (faulting_instruction(context) - go_code_start < go_code_size) {
+        go_action.sa_sigaction(number, info, context);
+    } else if (host_action.sa_handler == SIG_DFL || host_action.sa_handler == SIG_IGN) {
+        sigaction(number, &host_action, NULL);
+        raise(number);
+    } else if (host_action.sa_flags & SA_SIGINFO) {
+        host_action.sa_sigaction(number, info, context);
+    } else {
+        host_action.sa_handler(number);
+    }
+}
+
+static int find_go_code(struct dl_phdr_info *library, size_t size, void *handler) {
+    for (int i = 0; i < library->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+        uintptr_t start = library->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && (uintptr_t)handler - start < segment->p_memsz) {
+            go_code_start = start;
+            go_code_size = segment->p_memsz;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static PyObject *note_go_handler(PyObject *module, PyObject *unused) {
+    sigaction(SIGSEGV, NULL, &go_action);
+    dl_iterate_phdr(find_go_code, (void *)go_action.sa_sigaction);
+    borrowers = 0;
+    Py_RETURN_NONE;
+}
+
+static PyObject *borrow_faults(PyObject *module, PyObject *unused) {
+    struct sigaction current;
+    borrowers++;
+    sigaction(SIGSEGV, NULL, &current);
+    if (current.sa_sigaction != go_action.sa_sigaction && current.sa_sigaction != dispatch) {
+        struct sigaction shared = go_action;
+        shared.sa_sigaction = dispatch;
+        host_action = current;
+        sigaction(SIGSEGV, &shared, NULL);
+    }
+    Py_RETURN_NONE;
+}
+
+static PyObject *return_faults(PyObject *module, PyObject *unused) {
+    struct sigaction current;
+    if (borrowers > 0 && --borrowers == 0 && sigaction(SIGSEGV, NULL, &current) == 0 && current.sa_sigaction == dispatch)
+        sigaction(SIGSEGV, &host_action, NULL);
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {
+    {"note_go_handler", note_go_handler, METH_NOARGS, "Records the SIGSEGV handler of a Go runtime just loaded."},
+    {"borrow_faults", borrow_faults, METH_NOARGS, "Makes sure that faults in Go code reach Go."},
+    {"return_faults", return_faults, METH_NOARGS, "Undoes borrow_faults."},
+    {NULL},
+};
+
+int add_signals(PyObject *module) { return PyModule_AddFunctions(module, functions); }

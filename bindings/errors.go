@@ -1,0 +1,45 @@
+package bindings
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+)
+
+// classified is an error that names its Python exception: a builtin or a class of taichi_go._errors.
+// Any other error is a RuntimeError.
+type classified interface {
+	ExceptionClass() string
+}
+
+// exception is an error with a class, for failures that arise in this package.
+type exception struct {
+	class, message string
+}
+
+func (e exception) Error() string          { return e.message }
+func (e exception) ExceptionClass() string { return e.class }
+
+// internalError reports a fault of the compiler's own.
+func internalError(detail string) error {
+	return exception{"RuntimeError", "Internal error in taichi_go. This is a bug in the compiler, not in your program: " +
+		"please report it with the kernel and this message.\n" + detail}
+}
+
+// guard is deferred by every exported function. It turns a panic into an error, and puts the class in front of the
+// message, which is all that gopy passes on; taichi_go._extension splits the two again.
+func guard(err *error) {
+	if cause := recover(); cause != nil {
+		*err = internalError(fmt.Sprintf("panic: %v\n%s", cause, debug.Stack()))
+	}
+	if *err == nil {
+		return
+	}
+	class := "RuntimeError"
+	if known := classified(nil); errors.As(*err, &known) {
+		class = known.ExceptionClass()
+	}
+	message := strings.ReplaceAll(strings.ToValidUTF8((*err).Error(), "?"), "\x00", "?")
+	*err = errors.New(class + "\x1f" + message)
+}

@@ -1,0 +1,147 @@
+"""Loads the Go extension on first use, and calls into it.
+
+gopy's own Python wrappers are not used: they change directory on import, and release their handles into whichever
+runtime was loaded first, which hangs a forked child.
+"""
+
+from __future__ import annotations
+
+import builtins
+import os
+import resource
+import threading
+from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec
+from typing import Any
+
+from . import _errors, _native
+
+# Go aborts the process if it cannot reserve about 1.55 GB; the rest is for LLVM and thread stacks.
+_ADDRESS_SPACE_NEEDED = 2 << 30
+
+generation = 0
+"""Counts Go runtimes: a forked child leaves its parent's behind, with every handle into it."""
+
+_module: Any = None
+_loading = threading.Lock()
+
+
+def core() -> Any:
+    """Returns gopy's raw module, in which Go's `bindings.Name` is `bindings_Name`."""
+    global _module
+    if _module is None:
+        with _loading:
+            if _module is None:
+                _module = _load()
+    return _module
+
+
+def call(name: str, *arguments: Any) -> Any:
+    """Calls Go's `bindings.<name>` and raises its error as the exception class that Go chose."""
+    function = getattr(core(), "bindings_" + name)
+    _native.borrow_faults()
+    try:
+        return function(*arguments)
+    except RuntimeError as error:
+        failure = _translate(error)
+    finally:
+        _native.return_faults()
+    raise failure
+
+
+class Handle:
+    """Owns one Go object of the package `bindings`, given its type's name and the number that Go returned."""
+
+    __slots__ = ("_generation", "_release", "_type_name", "number")
+
+    def __init__(self, type_name: str, number: int) -> None:
+        self._type_name = type_name
+        self.number = number
+        self._generation = generation
+        self._release = core().DecRef
+        core().IncRef(number)
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the object stayed behind in the parent of this forked process."""
+        return self._generation != generation
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        """Calls a method of the Go object."""
+        if self._generation != generation:
+            raise _errors.TaichiRuntimeError(
+                f"This {self._type_name} was made before the process forked; make a new one."
+            )
+        return call(f"{self._type_name}_{method}", self.number, *arguments)
+
+    def __del__(self) -> None:
+        if self._generation == generation:
+            self._release(self.number)
+
+    def __reduce__(self) -> Any:
+        raise TypeError(f"A {self._type_name} belongs to one process and cannot be copied or pickled.")
+
+
+def _translate(error: RuntimeError) -> Exception:
+    name, separator, message = str(error).partition("\x1f")
+    if not separator:
+        return error
+    exception_class = getattr(_errors, name, None) or getattr(builtins, name)
+    return exception_class(message)
+
+
+def _load() -> Any:
+    _check_address_space()
+    path = _find_extension()
+    # Go raises the limit on open files as it starts, which the host's child processes would inherit.
+    open_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    module = _import(path) if generation == 0 else _import_private_copy(path)
+    _native.note_go_handler()
+    module.bindings_GoVersion()
+    resource.setrlimit(resource.RLIMIT_NOFILE, open_files)
+    return module
+
+
+def _find_extension() -> str:
+    stem = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_core")
+    for suffix in EXTENSION_SUFFIXES:
+        if os.path.exists(stem + suffix):
+            return stem + suffix
+    raise ImportError(f"The compiler {stem}{EXTENSION_SUFFIXES[0]} is not built. Run `pip install .` in the checkout.")
+
+
+def _import(path: str) -> Any:
+    loader = ExtensionFileLoader("taichi_go._core", path)
+    return loader.create_module(ModuleSpec(loader.name, loader, origin=path))
+
+
+def _import_private_copy(path: str) -> Any:
+    """Starts a new Go runtime: the parent's has lost its threads, and dlopen would hand the same file back."""
+    with open(os.memfd_create("taichi_go._core"), "wb") as copy, open(path, "rb") as original:
+        copy.write(original.read())
+        copy.flush()
+        # dlopen also recognises a name that it has seen, and an ancestor may have used this descriptor.
+        return _import(f"/proc/self/fd/{'./' * generation}{copy.fileno()}")
+
+
+def _check_address_space() -> None:
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if limit == resource.RLIM_INFINITY:
+        return
+    with open("/proc/self/statm") as statistics:
+        used = int(statistics.read().split()[0]) * resource.getpagesize()
+    if limit - used < _ADDRESS_SPACE_NEEDED:
+        raise MemoryError(
+            f"The compiler reserves {_ADDRESS_SPACE_NEEDED >> 20} MB of address space (not of memory), but the limit "
+            f"of {limit >> 20} MB leaves {max(limit - used, 0) >> 20} MB. Raise it with `ulimit -v`."
+        )
+
+
+def _leave_runtime_behind() -> None:
+    global _module, generation
+    if _module is not None:
+        _module = None
+        generation += 1
+    _loading.release()
+
+
+os.register_at_fork(before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_leave_runtime_behind)
