@@ -1,8 +1,6 @@
 package bindings
 
 import (
-	"encoding/json"
-
 	"github.com/taichi-go/taichi_go/core/layout"
 )
 
@@ -13,10 +11,5 @@ func Layout(description string) (report string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return toJSON(tree.Report())
-}
-
-func toJSON(value any) (string, error) {
-	text, err := json.Marshal(value)
-	return string(text), err
+	return tree.Report(), nil
 }
