@@ -1,0 +1,254 @@
+#define _GNU_SOURCE
+#include "shim.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api.h"
+
+#if defined(__x86_64__)
+#define TARGET "X86"
+#elif defined(__aarch64__)
+#define TARGET "AArch64"
+#else
+#error "taichi_go supports x86-64 and AArch64"
+#endif
+
+enum { OLDEST_MAJOR = 15, COMPILE_STACK_BYTES = 64 << 20 };
+
+static Api llvm;
+
+static char *join(const char *first, const char *second) {
+    char *text;
+    if (asprintf(&text, "%s%s", first, second) < 0) abort();
+    return text;
+}
+
+static char *take_message(const char *stage, char *message) {
+    char *text = join(stage, message ? message : "no details");
+    llvm.DisposeMessage(message);
+    return text;
+}
+
+static char *take_error(const char *stage, Ref error) {
+    if (!error) return NULL;
+    char *message = llvm.GetErrorMessage(error);
+    char *text = join(stage, message);
+    llvm.DisposeErrorMessage(message);
+    return text;
+}
+
+// Compiling
+
+typedef struct {
+    ShimJob *job;
+    char *error;
+    jmp_buf escape;
+} Attempt;
+
+static __thread Attempt *current_attempt;
+
+// LLVM exits the process if this returns. What the attempt had allocated is leaked, as it may be half-built.
+static void on_fatal_error(const char *reason) {
+    if (!current_attempt) {
+        fprintf(stderr, "LLVM ERROR: %s\n", reason);
+        return;
+    }
+    current_attempt->error = join("LLVM gave up: ", reason);
+    current_attempt->job->machine_is_spoilt = 1;
+    longjmp(current_attempt->escape, 1);
+}
+
+static void on_diagnostic(Ref diagnostic, void *first_error) {
+    char **error = first_error;
+    if (llvm.GetDiagInfoSeverity(diagnostic) == SEVERITY_ERROR && !*error)
+        *error = take_message("LLVM reported: ", llvm.GetDiagInfoDescription(diagnostic));
+}
+
+static char *optimise(ShimJob *job, Ref module) {
+    if (!job->passes[0]) return NULL;
+    Ref options = llvm.CreatePassBuilderOptions();
+    llvm.PassBuilderOptionsSetLoopVectorization(options, 1);
+    llvm.PassBuilderOptionsSetSLPVectorization(options, 1);
+    char *error = take_error("LLVM's passes failed: ", llvm.RunPasses(module, job->passes, job->machine, options));
+    llvm.DisposePassBuilderOptions(options);
+    return error;
+}
+
+static char *emit(ShimJob *job, Ref module) {
+    char *message = NULL;
+    Ref buffer;
+    int kind = job->as_assembly ? ASSEMBLY_FILE : OBJECT_FILE;
+    if (llvm.TargetMachineEmitToMemoryBuffer(job->machine, module, kind, &message, &buffer))
+        return take_message("LLVM could not emit code: ", message);
+    job->output_size = llvm.GetBufferSize(buffer);
+    job->output = malloc(job->output_size);
+    if (job->output) memcpy(job->output, llvm.GetBufferStart(buffer), job->output_size);
+    llvm.DisposeMemoryBuffer(buffer);
+    return job->output ? NULL : strdup("out of memory");
+}
+
+// The context owns the module, and the parser its buffer.
+static char *translate(ShimJob *job, Ref context) {
+    char *message = NULL;
+    Ref module, text = llvm.CreateMemoryBufferWithMemoryRangeCopy(job->text, job->text_size, "kernel");
+    if (llvm.ParseIRInContext(context, text, &module, &message))
+        return take_message("LLVM could not parse the module: ", message);
+    if (llvm.VerifyModule(module, VERIFIER_RETURNS_STATUS, &message))
+        return take_message("LLVM's verifier refused the module: ", message);
+    llvm.DisposeMessage(message);
+    Ref entry = llvm.GetNamedFunction(module, job->entry);
+    if (!entry) return join("the module has no function named ", job->entry);
+    llvm.SetValueName2(entry, job->new_entry, strlen(job->new_entry));
+    char *error = optimise(job, module);
+    return error ? error : emit(job, module);
+}
+
+static void *attempt_job(void *argument) {
+    current_attempt = argument;
+    if (setjmp(current_attempt->escape)) return NULL;
+    Ref context = llvm.ContextCreate();
+    if (llvm.ContextSetOpaquePointers) llvm.ContextSetOpaquePointers(context, 1);
+    llvm.ContextSetDiagnosticHandler(context, on_diagnostic, &current_attempt->error);
+    char *error = translate(current_attempt->job, context);
+    llvm.ContextDispose(context);
+    if (current_attempt->error) free(error);
+    else current_attempt->error = error;
+    return NULL;
+}
+
+// Each job gets a thread of its own: LLVM recurses deeply, and a fatal error leaves its thread-locals dangling.
+char *shim_compile(ShimJob *job) {
+    Attempt attempt = {.job = job};
+    pthread_t thread;
+    pthread_attr_t attributes;
+    sigset_t all, previous;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, COMPILE_STACK_BYTES);
+    sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int failure = pthread_create(&thread, &attributes, attempt_job, &attempt);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_attr_destroy(&attributes);
+    if (failure) attempt_job(&attempt);
+    else pthread_join(thread, NULL);
+    current_attempt = NULL;
+    return attempt.error;
+}
+
+// Opening the library
+
+static char *bind_functions(void *library, ShimHost *host) {
+    void (*get_version)(unsigned *, unsigned *, unsigned *) = dlsym(library, "LLVMGetVersion");
+    llvm.ContextSetOpaquePointers = dlsym(library, "LLVMContextSetOpaquePointers");
+    if (get_version) get_version(&host->major, &host->minor, &host->patch);
+    else if (llvm.ContextSetOpaquePointers) host->major = OLDEST_MAJOR;
+    else return strdup("it is older than LLVM 15, or does not export LLVM's C API");
+#define BIND(result, name, ...) \
+    if (!(llvm.name = dlsym(library, "LLVM" #name))) return strdup("it lacks LLVM" #name);
+    LLVM_FUNCTIONS(BIND)
+#undef BIND
+    static const char *const initialisers[] = {
+        "LLVMInitialize" TARGET "TargetInfo",
+        "LLVMInitialize" TARGET "Target",
+        "LLVMInitialize" TARGET "TargetMC",
+        "LLVMInitialize" TARGET "AsmPrinter",
+    };
+    for (size_t i = 0; i < sizeof initialisers / sizeof *initialisers; i++) {
+        void (*initialise)(void) = dlsym(library, initialisers[i]);
+        if (!initialise) return join("it lacks ", initialisers[i]);
+        initialise();
+    }
+    // Only inline assembly needs the parser.
+    void (*initialise_parser)(void) = dlsym(library, "LLVMInitialize" TARGET "AsmParser");
+    if (initialise_parser) initialise_parser();
+    return NULL;
+}
+
+char *shim_open(const char *name, ShimHost *host) {
+    void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    if (!library) return strdup(dlerror());
+    char *error = bind_functions(library, host);
+    if (error) return error;
+    Dl_info origin;
+    host->path = dladdr((void *)llvm.ContextCreate, &origin) ? origin.dli_fname : "";
+    host->triple = llvm.GetDefaultTargetTriple();
+    host->cpu = llvm.GetHostCPUName();
+    host->features = llvm.GetHostCPUFeatures();
+    Ref machine = shim_new_machine(host, 0, 0);
+    if (!machine) return join("it cannot generate code for ", host->triple);
+    Ref layout = llvm.CreateTargetDataLayout(machine);
+    host->data_layout = llvm.CopyStringRepOfTargetData(layout);
+    llvm.DisposeTargetData(layout);
+    llvm.DisposeTargetMachine(machine);
+    llvm.InstallFatalErrorHandler(on_fatal_error);
+    return NULL;
+}
+
+void *shim_new_machine(const ShimHost *host, int level, int large_code_model) {
+    Ref target;
+    char *message = NULL;
+    if (llvm.GetTargetFromTriple(host->triple, &target, &message)) {
+        llvm.DisposeMessage(message);
+        return NULL;
+    }
+    int model = large_code_model ? CODE_MODEL_LARGE : CODE_MODEL_SMALL;
+    return llvm.CreateTargetMachine(target, host->triple, host->cpu, host->features, level, RELOCATION_PIC, model);
+}
+
+// Linking
+
+// A failed lookup says only that it failed; the reason arrives here, on the same thread.
+static __thread char *link_failure;
+
+static void on_link_error(void *unused, Ref error) {
+    free(link_failure);
+    link_failure = take_error("", error);
+}
+
+char *shim_new_jit(void **jit) {
+    const char *stage = "LLVM could not start its JIT: ";
+    char *error = take_error(stage, llvm.OrcCreateLLJIT(jit, NULL));
+    if (error) return error;
+    llvm.OrcExecutionSessionSetErrorReporter(llvm.OrcLLJITGetExecutionSession(*jit), on_link_error, NULL);
+    Ref generator, main = llvm.OrcLLJITGetMainJITDylib(*jit);
+    error = take_error(stage, llvm.OrcCreateDynamicLibrarySearchGeneratorForProcess(&generator, 0, NULL, NULL));
+    if (!error) llvm.OrcJITDylibAddGenerator(main, generator);
+    for (const ShimBuiltin *builtin = shim_builtins; builtin->name && !error; builtin++) {
+        SymbolDefinition symbol = {llvm.OrcLLJITMangleAndIntern(*jit, builtin->name), (uintptr_t)builtin->address,
+                                   SYMBOL_EXPORTED | SYMBOL_CALLABLE, 0};
+        error = take_error(stage, llvm.OrcJITDylibDefine(main, llvm.OrcAbsoluteSymbols(&symbol, 1)));
+    }
+    return error;
+}
+
+char *shim_link(void *jit, const char *object, size_t size, const char *symbol, void **tracker, uint64_t *address) {
+    const char *stage = "LLVM could not link the code: ";
+    *tracker = llvm.OrcJITDylibCreateResourceTracker(llvm.OrcLLJITGetMainJITDylib(jit));
+    Ref buffer = llvm.CreateMemoryBufferWithMemoryRangeCopy(object, size, symbol);
+    char *error = take_error(stage, llvm.OrcLLJITAddObjectFileWithRT(jit, *tracker, buffer));
+    if (!error) error = take_error(stage, llvm.OrcLLJITLookup(jit, address, symbol));
+    if (!error) return NULL;
+    if (link_failure) {
+        free(error);
+        error = join(stage, link_failure);
+        free(link_failure);
+        link_failure = NULL;
+    }
+    free(shim_unlink(jit, *tracker));
+    return error;
+}
+
+char *shim_unlink(void *jit, void *tracker) {
+    char *error = take_error("LLVM could not free the code: ", llvm.OrcResourceTrackerRemove(tracker));
+    llvm.OrcReleaseResourceTracker(tracker);
+    llvm.OrcSymbolStringPoolClearDeadEntries(
+        llvm.OrcExecutionSessionGetSymbolStringPool(llvm.OrcLLJITGetExecutionSession(jit)));
+    return error;
+}

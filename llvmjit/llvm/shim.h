@@ -1,0 +1,37 @@
+// What Go calls of libLLVM. A function that returns char* returns NULL, or a message that the caller frees.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    unsigned major, minor, patch;
+    const char *path, *triple, *cpu, *features, *data_layout;
+} ShimHost;
+
+typedef struct {
+    // Set by the caller.
+    void *machine;
+    const char *text, *passes, *entry, *new_entry;
+    size_t text_size;
+    int as_assembly;
+    // Set by shim_compile.
+    char *output;
+    size_t output_size;
+    int machine_is_spoilt;
+} ShimJob;
+
+char *shim_open(const char *name, ShimHost *host);
+void *shim_new_machine(const ShimHost *host, int level, int large_code_model);
+char *shim_compile(ShimJob *job);
+
+char *shim_new_jit(void **jit);
+char *shim_link(void *jit, const char *object, size_t size, const char *symbol, void **tracker, uint64_t *address);
+char *shim_unlink(void *jit, void *tracker);
+
+// Routines that LLVM's code may call and libc lacks. The table ends with a null name.
+typedef struct {
+    const char *name;
+    void *address;
+} ShimBuiltin;
+extern const ShimBuiltin shim_builtins[];
