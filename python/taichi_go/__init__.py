@@ -1,0 +1,91 @@
+"""The Taichi kernel language for Python, compiled to vectorised, multi-threaded machine code for the CPU."""
+
+import importlib as _importlib
+from typing import Any as _Any
+
+from taichi_go import types
+from taichi_go._arch import Extension as extension
+from taichi_go._arch import amdgpu, arm64, cpu, cuda, dx11, dx12, gles, gpu, metal, opengl, vulkan, x64, x86_64
+from taichi_go._data import (
+    Field,
+    FieldsBuilder,
+    MatrixField,
+    MatrixNdarray,
+    Ndarray,
+    ScalarField,
+    ScalarNdarray,
+    SNode,
+    StructField,
+    VectorNdarray,
+    root,
+)
+from taichi_go._data.axes import axes, i, ij, ijk, ijkl, ijl, ik, ikl, il, j, jk, jkl, jl, k, kl, l
+from taichi_go._data.declare import Layout, field
+from taichi_go._data.ndarray import ndarray
+from taichi_go._data.snode import deactivate_all_snodes
+from taichi_go._errors import (
+    TaichiAssertionError,
+    TaichiCompilationError,
+    TaichiIndexError,
+    TaichiNameError,
+    TaichiRuntimeError,
+    TaichiRuntimeTypeError,
+    TaichiSyntaxError,
+    TaichiTypeError,
+)
+from taichi_go._logging import CRITICAL, DEBUG, ERROR, INFO, TRACE, WARN, is_logging_effective, set_logging_level
+from taichi_go._matrix import Matrix, Vector
+from taichi_go._runtime import TAICHI_VERSION as __version__
+from taichi_go._runtime import init, reset, sync
+from taichi_go._struct import ArgPack, Struct
+from taichi_go.types import (  # fmt: skip
+    Template,
+    f16,
+    f32,
+    f64,
+    float16,
+    float32,
+    float64,
+    i8,
+    i16,
+    i32,
+    i64,
+    int8,
+    int16,
+    int32,
+    int64,
+    ref,
+    template,
+    u1,
+    u8,
+    u16,
+    u32,
+    u64,
+    uint1,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+from taichi_go.types._struct_type import dataclass
+
+# Loaded on first use, to keep `import taichi_go` fast: submodules, and names with the module that defines each.
+_LAZY_MODULES = {"math", "tools", "ui"}
+_LAZY_NAMES = {
+    "GUI": "ui.gui",
+    "hex_to_rgb": "ui.gui",
+    "rgb_to_hex": "ui.gui",
+}
+
+
+def __getattr__(name: str) -> _Any:
+    if name in _LAZY_MODULES:
+        return _importlib.import_module(f"{__name__}.{name}")
+    if name not in _LAZY_NAMES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    value = globals()[name] = getattr(_importlib.import_module(f"{__name__}.{_LAZY_NAMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY_MODULES, *_LAZY_NAMES})

@@ -1,0 +1,50 @@
+"""The names of Taichi's back ends and of their optional features. Kernels always run on the CPU."""
+
+import enum
+import os
+
+
+class Arch(enum.Enum):
+    """A back end that `ti.init` can be asked for."""
+
+    x64 = 0
+    arm64 = 1
+    cuda = 3
+    metal = 4
+    opengl = 5
+    dx11 = 6
+    dx12 = 7
+    amdgpu = 9
+    vulkan = 10
+    gles = 11
+
+
+class Extension(enum.Enum):
+    """An optional feature of a back end."""
+
+    sparse = 0
+    quant = 1
+    mesh = 2
+    quant_basic = 3
+    data64 = 4
+    adstack = 5
+    bls = 6
+    assertion = 7
+    extfunc = 8
+
+
+x64 = x86_64 = Arch.x64
+arm64 = Arch.arm64
+cuda = Arch.cuda
+metal = Arch.metal
+opengl = Arch.opengl
+dx11 = Arch.dx11
+dx12 = Arch.dx12
+amdgpu = Arch.amdgpu
+vulkan = Arch.vulkan
+gles = Arch.gles
+
+cpu = arm64 if os.uname().machine in ("aarch64", "arm64") else x64
+gpu = [cuda, metal, vulkan, opengl, dx11, dx12, gles, amdgpu]
+
+BY_NAME: dict[str, Arch | list[Arch]] = {**Arch.__members__, "x86_64": x64, "cpu": cpu, "gpu": gpu}

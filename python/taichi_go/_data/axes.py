@@ -1,0 +1,57 @@
+"""The axes that SNodes divide, and the checks on sizes and offsets along them."""
+
+import dataclasses
+import operator
+from typing import Any
+
+from taichi_go._errors import TaichiCompilationError, TaichiRuntimeError
+
+MAX_AXES = 12
+MAX_EXTENT = 2**31 - 1
+
+
+@dataclasses.dataclass(frozen=True)
+class Axis:
+    """One axis of a field. `ti.i`, `ti.ij` and the like are lists of these."""
+
+    value: int
+
+
+def axes(*x: int) -> list[Axis]:
+    """Return the axes with the given numbers: `ti.axes(0, 1)` is `ti.ij`."""
+    numbers = integers(x, "an axis")
+    if not all(0 <= number < MAX_AXES for number in numbers):
+        raise TaichiRuntimeError(f"a field has at most {MAX_AXES} axes, numbered from 0; got {numbers}")
+    return [Axis(number) for number in numbers]
+
+
+def integers(value: Any, what: str) -> tuple[int, ...]:
+    """Return one integer, or a sequence of them, as a tuple."""
+    is_sequence = hasattr(value, "__iter__") and getattr(value, "ndim", 1) > 0
+    try:
+        return tuple(map(operator.index, value if is_sequence else (value,)))
+    except TypeError:
+        raise TypeError(f"{what} must be an integer or a sequence of integers, not {value!r}") from None
+
+
+def check_extents(extents: tuple[int, ...]) -> None:
+    """Raise unless each extent can be that of a field."""
+    if not all(0 < extent <= MAX_EXTENT for extent in extents):
+        raise TaichiRuntimeError(f"each axis of a field must have from 1 to 2**31 - 1 elements, got {extents}")
+
+
+def check_offset(offset: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Return the least index on each axis of a field of `shape`."""
+    if offset is None:
+        return (0,) * len(shape)
+    least = integers(offset, "an offset")
+    if len(least) != len(shape):
+        raise TaichiCompilationError(f"the offset {least} needs one entry for each axis of the shape {shape}")
+    if not all(-MAX_EXTENT - 1 <= start <= MAX_EXTENT - extent for start, extent in zip(least, shape)):
+        raise TaichiCompilationError(f"with the offset {least} the indices of shape {shape} do not fit in i32")
+    return least
+
+
+i, j, k, l = axes(0), axes(1), axes(2), axes(3)
+ij, ik, il, jk, jl, kl = i + j, i + k, i + l, j + k, j + l, k + l
+ijk, ijl, ikl, jkl, ijkl = ij + k, ij + l, ik + l, jk + l, ij + kl

@@ -1,0 +1,35 @@
+"""Copies and fills of whole arrays, arranged so that NumPy's inner loop is never over one short vector."""
+
+import math
+
+import numpy as np
+
+_FEW_ENTRIES = 4
+_TILE_ELEMENTS = 1024
+
+
+def copy(target: np.ndarray, source: np.ndarray, element_rank: int) -> None:
+    """Copy between arrays of one shape, whose last `element_rank` axes are those of a vector or matrix."""
+    element_shape = target.shape[target.ndim - element_rank :]
+    is_plain = target.flags.c_contiguous and source.flags.c_contiguous
+    if is_plain or math.prod(element_shape) > _FEW_ENTRIES or np.may_share_memory(target, source):
+        np.copyto(target, source, casting="unsafe")
+        return
+    for position in np.ndindex(element_shape):
+        np.copyto(target[(..., *position)], source[(..., *position)], casting="unsafe")
+
+
+def fill(target: np.ndarray, element: np.ndarray) -> None:
+    """Store a scalar, vector or matrix of the target's type in all of its elements."""
+    if element.ndim == 0:
+        if target.flags.c_contiguous and not any(element.tobytes()):
+            target.reshape(-1).view(np.uint8).fill(0)  # memset
+        else:
+            target.fill(element[()])
+    elif target.flags.c_contiguous and target.size >= _TILE_ELEMENTS * element.size:
+        flat, tile = target.reshape(-1), np.tile(element.ravel(), _TILE_ELEMENTS)
+        whole = flat.size - flat.size % tile.size
+        flat[:whole].reshape(-1, tile.size)[...] = tile
+        flat[whole:] = tile[: flat.size - whole]
+    else:
+        copy(target, np.broadcast_to(element, target.shape), element.ndim)

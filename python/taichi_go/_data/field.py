@@ -1,0 +1,113 @@
+"""What scalar, matrix and struct fields have in common."""
+
+import operator
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from taichi_go import _tracing
+from taichi_go._data.exchange import Exchange
+from taichi_go._data.snode import SNode
+
+if TYPE_CHECKING:
+    from taichi_go._data.scalar_field import ScalarField
+
+DERIVATIVES = ("grad", "dual")
+
+
+class Field(Exchange):
+    """An array of any rank that kernels reach by name. `ti.field` makes one."""
+
+    _name = ""
+
+    def _scalars(self) -> Iterator["ScalarField"]:
+        """Yield the scalar fields that make up this one, in the order in which they are placed."""
+        raise NotImplementedError
+
+    def _derivative(self, role: str) -> Any:
+        """Return the field's "grad" or "dual", placed or not, or None if it can have none."""
+        raise NotImplementedError
+
+    def _fill(self, value: Any) -> None:
+        raise NotImplementedError
+
+    def _first(self) -> "ScalarField":
+        for scalar in self._scalars():
+            return scalar
+        raise RuntimeError("a field of structs without members has no shape")
+
+    @property
+    def snode(self) -> SNode:
+        """The SNode that holds the field, or its first entry or member."""
+        leaf = self._first()._leaf
+        if leaf is None:
+            raise RuntimeError(self._first()._how_to_place())
+        return leaf
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The number of elements along each axis."""
+        return self.snode.shape
+
+    @property
+    def dtype(self) -> Any:
+        """The scalar type of the field, or of its first entry or member."""
+        return self._first()._dtype
+
+    @property
+    def grad(self) -> Any:
+        """The field of gradients, for reverse-mode differentiation. None unless the field holds floats."""
+        return self._derivative("grad")
+
+    @property
+    def dual(self) -> Any:
+        """The field of tangents, for forward-mode differentiation. None unless the field holds floats."""
+        return self._derivative("dual")
+
+    def parent(self, n: int = 1) -> SNode | None:
+        """Return the SNode `n` levels above the field."""
+        return self.snode.parent(n)
+
+    def fill(self, val: Any) -> None:
+        """Set every element to `val`. A number fills every entry of a vector, matrix or struct."""
+        if _tracing.is_compiling():
+            _tracing.forward(Field.fill, self, val)
+        else:
+            self._fill(val)
+
+    def copy_from(self, other: "Field") -> None:
+        """Copy the elements of a field of the same shape, converting their type."""
+        _tracing.require_python_scope("copy_from()")
+        if not isinstance(other, Field):
+            raise TypeError(f"copy_from() takes a field, not {type(other).__name__}; for arrays use from_numpy()")
+        if self.shape != other.shape:
+            raise ValueError(f"cannot copy a field of shape {other.shape} into one of shape {self.shape}")
+        type(self).from_numpy(self, type(other).to_numpy(other, copy=None))
+
+    def _check_placed(self) -> None:
+        """Raise unless the field, and each derivative that it asked for, has a place."""
+        for scalar in self._scalars():
+            for needed in (scalar, *(scalar._derivative(role) for role in scalar._needs)):
+                if needed._leaf is None:
+                    raise RuntimeError(needed._how_to_place())
+
+    def _traced_read(self, key: Any) -> Any:
+        return _tracing.forward(operator.getitem, self, key)
+
+    def _traced_write(self, key: Any, value: Any) -> None:
+        _tracing.forward(operator.setitem, self, key, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from taichi_go._data import pickling  # It makes fields, so it imports this module.
+
+        return pickling.reduce_field(self)
+
+    def __str__(self) -> str:
+        leaves = [scalar._leaf for scalar in self._scalars()]
+        if _tracing.is_compiling() or not all(leaf and leaf._tree.is_alive for leaf in leaves):
+            return repr(self)
+        return str(type(self).to_numpy(self, copy=None))
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, key: Any) -> Any: ...
+        def __setitem__(self, key: Any, value: Any) -> None: ...

@@ -1,0 +1,86 @@
+"""The rules for subscripting fields and ndarrays in Python scope, and for the values stored in them."""
+
+import operator
+import os
+import sys
+import warnings
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from taichi_go import _runtime
+from taichi_go._dtypes import DataType
+from taichi_go._errors import IndexCountError, TaichiAssertionError
+from taichi_go._matrix_base import MatrixBase, ShapeMismatchError, as_entries
+
+_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+def as_indices(key: Any, rank: int) -> tuple[int, ...]:
+    """Return a subscript as exactly `rank` integers."""
+    if key is None:
+        key = ()
+    elif not isinstance(key, tuple | list | MatrixBase) and not getattr(key, "ndim", 0):
+        key = (key,)
+    try:
+        indices = tuple(map(operator.index, key))
+    except TypeError:
+        raise TypeError(f"indices must be integers, got {key!r}; to slice, call to_numpy() first") from None
+    if len(indices) != rank:
+        hint = "; write [None]" if rank == 0 else ""
+        raise IndexCountError(f"expected {rank} indices, one for each axis, got {len(indices)}{hint}")
+    return indices
+
+
+def locate(key: Any, shape: tuple[int, ...], least: tuple[int, ...]) -> tuple[int, ...] | None:
+    """Return the zero-based index that `key` names. Outside the shape, do as a kernel does: warn, or in debug raise."""
+    indices = as_indices(key, len(shape))
+    index = tuple(map(operator.sub, indices, least))
+    for position, extent in zip(index, shape):
+        if not 0 <= position < extent:
+            start = f" starting at {least}" if any(least) else ""
+            problem = f"the index {indices} is outside the shape {shape}{start}"
+            if _runtime.config().check_out_of_bound:
+                raise TaichiAssertionError(problem)
+            warnings.warn(f"{problem}; a read gives 0 and a write is dropped", RuntimeWarning, user_frame()[1])
+            return None
+    return index
+
+
+def is_plainly_inside(key: Any, shape: tuple[int, ...]) -> bool:
+    """Tell quickly whether NumPy and Taichi agree on what `key` means for zero-based axes of `shape`."""
+    if type(key) is int:
+        return len(shape) == 1 and 0 <= key < shape[0]
+    if type(key) is not tuple or len(key) != len(shape):
+        return False
+    for position, extent in zip(key, shape):
+        if type(position) is not int or not 0 <= position < extent:
+            return False
+    return True
+
+
+def as_element(value: Any, dtype: DataType, element_shape: tuple[int, ...]) -> np.ndarray:
+    """Return `value` as an array of `dtype`: of the element's shape, or without axes if one number is given."""
+    entries = as_entries(value)
+    if entries.ndim == 0:
+        return np.array(dtype._convert(value), dtype.numpy)
+    if entries.shape != element_shape:
+        if not element_shape or squeezed(entries.shape) != squeezed(element_shape):
+            wanted = f"a number or a value of shape {element_shape}" if element_shape else "a number"
+            raise ShapeMismatchError(f"expected {wanted}, got a value of shape {entries.shape}")
+        entries = entries.reshape(element_shape)
+    return dtype._convert_array(entries)
+
+
+def squeezed(shape: tuple[int, ...]) -> list[int]:
+    """Drop the axes of size 1, so that a vector, a row and a column compare equal."""
+    return [size for size in shape if size != 1]
+
+
+def user_frame() -> tuple[FrameType, int]:
+    """Return the innermost frame outside this package, and its stack level as the caller would give it to `warn`."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+        frame, level = frame.f_back, level + 1
+    return frame, level

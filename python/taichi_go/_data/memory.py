@@ -1,0 +1,62 @@
+"""Zeroed, aligned blocks of memory for fields and ndarrays."""
+
+import contextlib
+import functools
+import itertools
+import mmap
+
+import numpy as np
+
+MARGIN = 1024
+"""Readable bytes on either side of a block, for vector loads that overhang it. Equals Go's `layout.Margin`."""
+
+_CACHE_LINE = 64
+_MAP_FROM = 1 << 20
+_HUGE_PAGES_FROM = 4 << 20
+
+# Mappings start on page boundaries, so equal indices of different fields would compete for one cache set. Each block
+# therefore starts an odd number of lines after the last, within the span that a second-level cache's sets cover.
+_STAGGER_STEP = 73 * _CACHE_LINE
+_STAGGER_SPAN = 64 << 10
+_mapping_numbers = itertools.count()
+
+
+def allocate(nbytes: int) -> np.ndarray:
+    """Return `nbytes` zero bytes that start on a cache line. Large blocks cost memory only where they are touched."""
+    if nbytes < _MAP_FROM:
+        padded = np.zeros(nbytes + 2 * MARGIN + _CACHE_LINE, np.uint8)
+        start = MARGIN + -padded.ctypes.data % _CACHE_LINE
+    else:
+        require_room(nbytes)
+        start = MARGIN + next(_mapping_numbers) * _STAGGER_STEP % _STAGGER_SPAN
+        padded = np.frombuffer(_map(start + nbytes + MARGIN), np.uint8)
+    return padded[start : start + nbytes]
+
+
+def require_room(nbytes: int) -> None:
+    """Refuse a block that the machine could never hold: filling it would get the process killed."""
+    if nbytes >= _MAP_FROM and nbytes > _machine_bytes():
+        raise MemoryError(
+            f"{nbytes / 2**30:,.1f} GiB are needed, and this machine has {_machine_bytes() / 2**30:,.1f} GiB"
+        )
+
+
+def _map(nbytes: int) -> mmap.mmap:
+    try:
+        # Private, so that a forked child gets its own copy, as it does of any other Python object.
+        mapping = mmap.mmap(-1, nbytes, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    except (OSError, OverflowError) as error:
+        raise MemoryError(f"cannot allocate {nbytes / 2**30:,.1f} GiB: {error}") from None
+    if nbytes >= _HUGE_PAGES_FROM:
+        with contextlib.suppress(OSError):  # The kernel may lack huge pages.
+            mapping.madvise(mmap.MADV_HUGEPAGE)
+    return mapping
+
+
+@functools.cache
+def _machine_bytes() -> float:
+    try:
+        with open("/proc/meminfo") as lines:
+            return sum(int(line.split()[1]) << 10 for line in lines if line.startswith(("MemTotal", "SwapTotal")))
+    except OSError:
+        return float("inf")

@@ -1,0 +1,178 @@
+"""Ndarrays: contiguous arrays that are passed to kernels as arguments, so one compiled kernel serves any extents."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from taichi_go import _dtypes, _native, _runtime, _tracing
+from taichi_go._data import bulk, indexing, memory
+from taichi_go._data.axes import MAX_AXES, MAX_EXTENT, integers
+from taichi_go._data.exchange import Exchange, as_whole
+from taichi_go._errors import TaichiRuntimeError
+from taichi_go._matrix import live_view
+from taichi_go.types._annotations import NdarrayType
+from taichi_go.types._matrix_type import MatrixType, VectorType, check_element_shape
+
+
+class Ndarray(Exchange):
+    """An array for parameters annotated `ti.types.ndarray()`. `ti.ndarray` makes one."""
+
+    def __init__(self, dtype: Any, shape: Any, element_shape: tuple[int, ...], needs_grad: bool) -> None:
+        _tracing.require_python_scope("making an ndarray")
+        _runtime.config()
+        self.dtype = _dtypes.resolve(dtype)
+        self.shape = _check_shape(shape)
+        if needs_grad and self.dtype.numpy.kind != "f":
+            raise TaichiRuntimeError(f"needs_grad=True is for floating-point ndarrays, and this one holds {self.dtype}")
+        self._element_shape = check_element_shape(element_shape)
+        self._least = (0,) * len(self.shape)
+        whole = self.shape + self._element_shape
+        block = memory.allocate(math.prod(whole) * self.dtype.numpy.itemsize)
+        self._array: np.ndarray = block.view(self.dtype.numpy).reshape(whole)
+        self.grad: Any = ndarray(self.element_type, self.shape) if needs_grad else None
+
+    @property
+    def element_shape(self) -> tuple[int, ...]:
+        """The shape of one element: `()`, `(n,)` or `(n, m)`."""
+        return self._element_shape
+
+    @property
+    def element_type(self) -> Any:
+        """The scalar, vector or matrix type of one element."""
+        return self.dtype
+
+    def get_type(self) -> Any:
+        """Return the annotation that this ndarray matches exactly."""
+        return NdarrayType(self.element_type, len(self.shape), needs_grad=self.grad is not None)
+
+    def fill(self, val: Any) -> None:
+        """Set every element to `val`. A number fills every entry of a vector or matrix."""
+        _tracing.require_python_scope("fill() of an ndarray")
+        bulk.fill(self._array, indexing.as_element(val, self.dtype, self._element_shape))
+
+    def copy_from(self, other: "Ndarray") -> None:
+        """Copy the elements of an ndarray of the same shape, converting their type."""
+        if not isinstance(other, Ndarray):
+            raise TypeError(f"copy_from() takes an ndarray, not {type(other).__name__}; for others use from_numpy()")
+        self.from_numpy(other._array)
+
+    def to_numpy(self, dtype: Any = None, *, copy: bool | None = True) -> np.ndarray:
+        """Return the elements, with the axes of a vector or matrix last. `copy=False` gives a view of the memory."""
+        return self._export(dtype, copy)
+
+    def from_numpy(self, arr: Any) -> None:
+        """Copy the elements from an array of the same shape, converting their type."""
+        bulk.copy(self._array, as_whole(arr, self.shape, self._element_shape), len(self._element_shape))
+
+    def _shared_array(self) -> np.ndarray:
+        return self._array
+
+    def _copied_array(self) -> np.ndarray:
+        return self._array.copy()
+
+    def _locate(self, key: Any) -> Any:
+        _tracing.require_python_scope("subscripting an ndarray that is not an argument of the kernel")
+        return key if indexing.is_plainly_inside(key, self.shape) else indexing.locate(key, self.shape, self._least)
+
+    def _get_element_size(self) -> int:
+        return math.prod(self._element_shape) * self.dtype.numpy.itemsize
+
+    def _get_nelement(self) -> int:
+        return math.prod(self.shape)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from taichi_go._data import pickling  # It makes ndarrays, so it imports this module.
+
+        return pickling.reduce_ndarray(self)
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, key: Any) -> Any: ...
+        def __setitem__(self, key: Any, value: Any) -> None: ...
+
+
+def _check_shape(shape: Any) -> tuple[int, ...]:
+    try:
+        extents = integers(shape, "a shape")
+        if len(extents) <= MAX_AXES and all(0 < extent <= MAX_EXTENT for extent in extents):
+            return extents
+    except TypeError:
+        pass
+    raise TaichiRuntimeError(f"an ndarray's shape is up to {MAX_AXES} integers from 1 to 2**31 - 1, not {shape!r}")
+
+
+class ScalarNdarray(_native.Cells, Ndarray):
+    """An ndarray of numbers. `[]` with plain integers is served in C; `_get_item` and `_set_item` take the rest."""
+
+    def __init__(self, dtype: Any, arr_shape: Any, needs_grad: bool = False) -> None:
+        Ndarray.__init__(self, dtype, arr_shape, (), needs_grad)
+
+    def _get_item(self, key: Any) -> Any:
+        index = self._locate(key)
+        self._bind_cells(self._array)
+        value = self.dtype._convert(0) if index is None else self._array[index].item()
+        return int(value) if isinstance(value, bool) else value
+
+    def _set_item(self, key: Any, value: Any) -> None:
+        index = self._locate(key)
+        self._bind_cells(self._array)
+        if index is not None:
+            self._array[index] = self.dtype._convert(value)
+
+    def __repr__(self) -> str:
+        return "<ti.ndarray>"
+
+
+class _TensorNdarray(Ndarray):
+    """An ndarray whose `[]` gives live views of vectors or matrices."""
+
+    def __getitem__(self, key: Any) -> Any:
+        index = self._locate(key)
+        return live_view(np.zeros(self._element_shape, self.dtype.numpy) if index is None else self._array[index])
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        index = self._locate(key)
+        if index is not None:
+            self._array[index] = indexing.as_element(value, self.dtype, self._element_shape)
+
+
+class VectorNdarray(_TensorNdarray):
+    """An ndarray of vectors of `n` entries."""
+
+    def __init__(self, n: int, dtype: Any, shape: Any, needs_grad: bool = False) -> None:
+        self.n = n
+        super().__init__(dtype, shape, (n,), needs_grad)
+
+    @property
+    def element_type(self) -> VectorType:
+        """The vector type of one element."""
+        return VectorType(self.n, self.dtype)
+
+    def __repr__(self) -> str:
+        return f"<{self.n} ti.Vector.ndarray>"
+
+
+class MatrixNdarray(_TensorNdarray):
+    """An ndarray of `n` by `m` matrices."""
+
+    def __init__(self, n: int, m: int, dtype: Any, shape: Any, needs_grad: bool = False) -> None:
+        self.n, self.m = n, m
+        super().__init__(dtype, shape, (n, m), needs_grad)
+
+    @property
+    def element_type(self) -> MatrixType:
+        """The matrix type of one element."""
+        return MatrixType(self.n, self.m, 2, self.dtype)
+
+    def __repr__(self) -> str:
+        return f"<{self.n}x{self.m} ti.Matrix.ndarray>"
+
+
+def ndarray(dtype: Any, shape: Any, needs_grad: bool = False) -> Any:
+    """Return a new ndarray of zeros, whose elements have the scalar, vector or matrix type `dtype`."""
+    if isinstance(dtype, MatrixType):
+        return dtype.ndarray(shape, needs_grad)
+    if _dtypes.lookup(dtype) is None:
+        raise TaichiRuntimeError(f"the elements of an ndarray are scalars, vectors or matrices, not {dtype!r}")
+    return ScalarNdarray(dtype, shape, needs_grad)

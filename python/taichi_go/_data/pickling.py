@@ -1,0 +1,101 @@
+"""Pickles fields and ndarrays by value.
+
+Stored pickles name `restore` in this module and carry a format number, so both must keep working. A state holds only
+plain Python values, NumPy arrays and the methods of structs.
+"""
+
+import pickle
+from typing import Any
+
+from taichi_go import _dtypes
+from taichi_go._data import declare
+from taichi_go._data.field import DERIVATIVES, Field
+from taichi_go._data.matrix_field import MatrixField
+from taichi_go._data.ndarray import Ndarray, ndarray
+from taichi_go._data.snode import mirror_derivatives
+from taichi_go._data.struct_field import StructField
+from taichi_go.types import StructType, matrix, vector
+
+FORMAT = 1
+
+
+def reduce_field(field: Field) -> tuple[Any, ...]:
+    """Keep the element type, shape, offset, name, values and derivatives. The layout becomes the default one."""
+    scalars = list(field._scalars())
+    if any(scalar.snode._is_sparse() for scalar in scalars):
+        raise pickle.PicklingError("a sparse field cannot be pickled; pickle its to_numpy() instead")
+    if len({(scalar.shape, scalar._offset) for scalar in scalars}) != 1:
+        raise pickle.PicklingError("the members of this field differ in shape; pickle them one by one")
+    state = {
+        "kind": "field",
+        "element": _describe(field),
+        "shape": scalars[0].shape,
+        "offset": scalars[0]._offset,
+        "name": field._name,
+        "values": [scalar.to_numpy(copy=None) for scalar in scalars],
+        **{role: [_values_if_placed(scalar._derivative(role)) for scalar in scalars] for role in DERIVATIVES},
+    }
+    return (restore, (FORMAT, state))
+
+
+def reduce_ndarray(array: Ndarray) -> tuple[Any, ...]:
+    """Keep the element type, values and gradient."""
+    state = {
+        "kind": "ndarray",
+        "element": {"shape": array.element_shape, "dtype": array.dtype.name},
+        "shape": array.shape,
+        "values": array._array,
+        "grad": None if array.grad is None else array.grad._array,
+    }
+    return (restore, (FORMAT, state))
+
+
+def restore(version: int, state: dict[str, Any]) -> Any:
+    """Rebuild a pickled field or ndarray."""
+    if version != FORMAT:
+        raise pickle.UnpicklingError(f"this {state.get('kind')} was pickled in format {version}; upgrade taichi_go")
+    return _restore_field(state) if state["kind"] == "field" else _restore_ndarray(state)
+
+
+def _values_if_placed(scalar: Any) -> Any:
+    return None if scalar is None or scalar._leaf is None else scalar.to_numpy(copy=None)
+
+
+def _describe(field: Field) -> dict[str, Any]:
+    if isinstance(field, StructField):
+        members = {name: _describe(member) for name, member in field._members.items()}
+        return {"members": members, "methods": dict(field._methods)}
+    if len({scalar.dtype for scalar in field._scalars()}) > 1:
+        raise pickle.PicklingError("the entries of this field differ in type; pickle them one by one")
+    return {"shape": field._element_shape if isinstance(field, MatrixField) else (), "dtype": field.dtype.name}
+
+
+def _element_type(element: dict[str, Any]) -> Any:
+    if "members" in element:
+        members = {name: _element_type(member) for name, member in element["members"].items()}
+        return StructType(**members, __struct_methods=element["methods"])
+    dtype, shape = _dtypes.BY_NAME[element["dtype"]], element["shape"]
+    if not shape:
+        return dtype
+    return vector(shape[0], dtype) if len(shape) == 1 else matrix(shape[0], shape[1], dtype)
+
+
+def _restore_field(state: dict[str, Any]) -> Field:
+    field = declare.field(_element_type(state["element"]), state["shape"], name=state["name"], offset=state["offset"])
+    for scalar, values in zip(field._scalars(), state["values"]):
+        scalar.from_numpy(values)
+    for role in DERIVATIVES:
+        stored = [(scalar, values) for scalar, values in zip(field._scalars(), state[role]) if values is not None]
+        if stored:
+            mirror_derivatives(field.snode._tree, role)
+        for scalar, values in stored:
+            scalar._derivative(role).from_numpy(values)
+    return field
+
+
+def _restore_ndarray(state: dict[str, Any]) -> Ndarray:
+    array = ndarray(_element_type(state["element"]), state["shape"], needs_grad=state["grad"] is not None)
+    array.from_numpy(state["values"])
+    if array.grad is not None:
+        array.grad.from_numpy(state["grad"])
+    return array

@@ -1,0 +1,253 @@
+"""SNodes: the handles through which users build a tree and look at it."""
+
+import math
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+from taichi_go import _tracing
+from taichi_go._data import pending, sparse
+from taichi_go._data.axes import Axis, check_extents, check_offset, integers
+from taichi_go._data.tree import SPARSE_KINDS, Node, Origin, Tree, live_trees
+from taichi_go._errors import TaichiRuntimeError, TaichiTypeError, UnsupportedError
+
+
+class SNode:
+    """A level of a layout: an array of cells, each of which holds one of each of the node's children."""
+
+    def __init__(self, tree: Tree, node: Node | None = None, parent: "SNode | None" = None) -> None:
+        self._tree = tree
+        self._node = node or tree.root
+        self._parent = parent
+
+    def dense(self, axes: Any, dimensions: Any) -> "SNode":
+        """Add a child whose cells always exist. `dimensions` is one size for all of `axes`, or one for each."""
+        return self._divide("dense", axes, dimensions)
+
+    def pointer(self, axes: Any, dimensions: Any) -> "SNode":
+        """Add a child whose cells are allocated when first written."""
+        return self._divide("pointer", axes, dimensions)
+
+    def bitmasked(self, axes: Any, dimensions: Any) -> "SNode":
+        """Add a child whose cells always have memory, and a bit that says whether they are active."""
+        return self._divide("bitmasked", axes, dimensions)
+
+    def dynamic(self, axis: Any, dimension: Any, chunk_size: int | None = None) -> "SNode":
+        """Add a list of up to `dimension` cells along a new axis, which grows by `chunk_size` cells at a time."""
+        numbers = _axis_numbers(axis)
+        if len(numbers) != 1 or numbers[0] in self._extents():
+            raise TaichiRuntimeError("a dynamic SNode takes one axis, which none of its ancestors may use")
+        chunk = integers(dimension if chunk_size is None else chunk_size, "a size")
+        check_extents(chunk)
+        return self._divide("dynamic", axis, dimension, chunk_size=math.prod(chunk))
+
+    def quant_array(self, axes: Any, dimensions: Any, max_num_bits: int) -> "SNode":
+        """Add a child that packs its quantised cells into one word."""
+        raise UnsupportedError("quantised types are not supported")
+
+    def place(self, *args: Any, offset: Any = None) -> "SNode":
+        """Store the given fields in each cell, side by side. Their indices start at `offset` instead of 0."""
+        self._check_can_grow()
+        least = check_offset(offset, self.shape)
+        fields = list(_scalar_fields(args))
+        if any(field._leaf is not None for field in fields) or len(set(fields)) != len(fields):
+            raise TaichiRuntimeError("a field can be placed only once")
+        for field in fields:
+            self._hold(field, least)
+        return self
+
+    def lazy_grad(self) -> None:
+        """Place the gradient of every float field below this node beside the field, unless it is placed already."""
+        self._place_derivatives("grad")
+
+    def lazy_dual(self) -> None:
+        """Like `lazy_grad`, for the `dual` fields of forward-mode differentiation."""
+        self._place_derivatives("dual")
+
+    def parent(self, n: int = 1) -> "SNode | None":
+        """Return the ancestor `n` levels up, or None if there is none."""
+        path = self._path_from_root()
+        return path[-1 - n] if 0 <= n < len(path) else None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The number of this node's cells along each axis in use, over the whole tree."""
+        return tuple(extent for _, extent in sorted(self._extents().items()))
+
+    def deactivate_all(self) -> None:
+        """Deactivate every cell of the sparse nodes at and below this one."""
+        _tracing.require_python_scope("deactivate_all()")
+        if any(node.kind in SPARSE_KINDS for node in self._node.walk()):
+            sparse.deactivate_all(self)
+
+    @property
+    def _id(self) -> int:
+        """The node's number in the tree's description."""
+        _ = self._tree.description
+        return self._node.id
+
+    @property
+    def _name(self) -> str:
+        field = self._node.field and self._node.field()
+        return field._name if field else ""
+
+    def _ancestry(self) -> list["SNode"]:
+        """Return the nodes from the root of the tree down to this one."""
+        return [*(self._parent._ancestry() if self._parent else ()), self]
+
+    def _path_from_root(self) -> list["SNode"]:
+        """Like `_ancestry`, but the root is `ti.root` where the user would expect it."""
+        path = self._ancestry()
+        return path if self._tree.origin is Origin.BUILDER else [root, *path[1:]]
+
+    def _get_children(self) -> list["SNode"]:
+        return [SNode(self._tree, child, self) for child in self._node.children]
+
+    def _is_sparse(self) -> bool:
+        return any(snode._node.kind in SPARSE_KINDS for snode in self._ancestry())
+
+    def _extents(self) -> dict[int, int]:
+        extents = self._parent._extents() if self._parent else {}
+        for axis, size in zip(self._node.axes, self._node.sizes):
+            extents[axis] = extents.get(axis, 1) * size
+        return extents
+
+    def _physical_index_position(self) -> dict[int, int]:
+        return dict(enumerate(sorted(self._extents())))
+
+    def _check_can_grow(self) -> None:
+        _tracing.require_python_scope("building a layout")
+        self._tree.check_open()
+        if self._node.kind == "place":
+            raise TaichiRuntimeError("a field's own SNode cannot have children; use its parent()")
+
+    def _divide(self, kind: str, axes: Any, dimensions: Any, **details: Any) -> "SNode":
+        self._check_can_grow()
+        numbers, sizes = _axis_numbers(axes), integers(dimensions, "a size")
+        if len(sizes) == 1:
+            sizes *= len(numbers)
+        if len(sizes) != len(numbers) or len(set(numbers)) != len(numbers):
+            raise TaichiRuntimeError(f"the axes {numbers} must differ and have one size each, got the sizes {sizes}")
+        extents = self._extents()
+        check_extents(tuple(extents.get(axis, 1) * size for axis, size in zip(numbers, sizes)))
+        ordered = dict(sorted(zip(numbers, sizes)))
+        return self._add(Node(kind, tuple(ordered), tuple(ordered.values()), details))
+
+    def _add(self, node: Node) -> "SNode":
+        self._node.children.append(node)
+        return SNode(self._tree, node, self)
+
+    def _hold(self, field: Any, least: tuple[int, ...]) -> None:
+        field._settle(self._add(Node("place", details={"dtype": field.dtype.name}, field=weakref.ref(field))), least)
+
+    def _place_derivatives(self, role: str) -> None:
+        self._tree.check_open()
+        for child in self._get_children():
+            if missing := _missing_derivative(child._node, role):
+                self._hold(*missing)
+            child._place_derivatives(role)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SNode) and other is not root and self._node is other._node
+
+    def __hash__(self) -> int:
+        return hash(self._node)
+
+    def __repr__(self) -> str:
+        return f"<ti.SNode of type {self._node.kind}>"
+
+    def __str__(self) -> str:
+        return " => ".join(["ti.root", *(f"{each._node.kind} {list(each.shape)}" for each in self._ancestry()[1:])])
+
+
+def _axis_numbers(axes: Any) -> tuple[int, ...]:
+    listed = axes if isinstance(axes, list | tuple) else [axes]
+    if not all(isinstance(axis, Axis) for axis in listed):
+        raise TaichiTypeError(f"expected axes such as ti.i, ti.ij or ti.axes(0, 1), got {axes!r}")
+    return tuple(axis.value for axis in listed)
+
+
+def _scalar_fields(items: Any) -> Iterator[Any]:
+    for item in items:
+        if isinstance(item, list | tuple):
+            yield from _scalar_fields(item)
+        elif hasattr(item, "_scalars"):
+            yield from item._scalars()
+        else:
+            raise ValueError(f"only fields can be placed, not {item!r}")
+
+
+def _missing_derivative(node: Node, role: str) -> tuple[Any, tuple[int, ...]] | None:
+    """Return the unplaced grad or dual of the field that `node` holds, and the offset that it should get."""
+    field = node.field and node.field()
+    derivative = field and getattr(field, role)
+    return (derivative, field._offset) if field and derivative and derivative._leaf is None else None
+
+
+def mirror_derivatives(tree: Tree, role: str) -> None:
+    """Place the missing grads or duals of a tree's fields in a new tree of the same form."""
+
+    def mirror(node: Node, parent: SNode) -> None:
+        if missing := _missing_derivative(node, role):
+            parent._hold(*missing)
+        elif any(_missing_derivative(below, role) for below in node.walk()):
+            copy = parent._add(Node(node.kind, node.axes, node.sizes, node.details))
+            for child in node.children:
+                mirror(child, copy)
+
+    top = SNode(pending.new_tree(Origin.SHAPE))
+    for node in tree.root.children:
+        mirror(node, top)
+
+
+class _Root(SNode):
+    """`ti.root`: the root of whichever tree is open now."""
+
+    _parent = None
+
+    def __init__(self) -> None:
+        pass
+
+    @property
+    def _tree(self) -> Tree:  # type: ignore[override]
+        return pending.root_tree()
+
+    @property
+    def _node(self) -> Node:  # type: ignore[override]
+        return self._tree.root
+
+    def _add(self, node: Node) -> SNode:
+        return SNode(self._tree)._add(node)
+
+    def _place_derivatives(self, role: str) -> None:
+        for tree in pending.trees():
+            if tree.is_open and tree.origin is Origin.ROOT:
+                SNode(tree)._place_derivatives(role)
+            else:
+                mirror_derivatives(tree, role)
+
+    def deactivate_all(self) -> None:
+        """Deactivate every sparse cell of every field that was built under `ti.root`."""
+        _deactivate_trees(Origin.ROOT)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return "ti.root"
+
+
+root = _Root()
+
+
+def deactivate_all_snodes() -> None:
+    """Deactivate every sparse cell of every field."""
+    _deactivate_trees(Origin.ROOT, Origin.BUILDER)
+
+
+def _deactivate_trees(*origins: Origin) -> None:
+    for tree in live_trees():
+        if tree.origin in origins and not tree.is_open:  # An open tree has no cells yet.
+            SNode(tree).deactivate_all()

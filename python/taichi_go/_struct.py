@@ -1,0 +1,157 @@
+"""Structs and argument packs in Python scope: named bundles of values."""
+
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from types import MappingProxyType, MethodType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from taichi_go import _tracing
+from taichi_go._errors import TaichiSyntaxError, suggest
+from taichi_go._matrix import Matrix, Vector
+
+if TYPE_CHECKING:
+    from taichi_go._data import StructField
+
+
+class Record:
+    """Members that are reached by attribute or by key. A member hides a method of the same name."""
+
+    _members: MutableMapping[str, Any]
+    _methods: Mapping[str, Any] = MappingProxyType({})
+    _type: Any = None
+    """The struct or argpack type that made this value, which converts what is assigned to its members."""
+
+    @classmethod
+    def _of(cls, members: MutableMapping[str, Any], methods: Mapping[str, Any], made_by: Any = None) -> Any:
+        record = object.__new__(cls)
+        vars(record).update(_members=members, _methods=methods, _type=made_by)
+        return record
+
+    def __getattribute__(self, name: str) -> Any:
+        state = object.__getattribute__(self, "__dict__")
+        if name in state.get("_members", ()):
+            return state["_members"][name]
+        if name in state.get("_methods", ()):
+            return _bind(state["_methods"][name], self)
+        return object.__getattribute__(self, name)
+
+    def __getattr__(self, name: str) -> Any:
+        known = [*vars(self).get("_members", ()), *self._methods]
+        raise AttributeError(f"the struct has no member '{name}'.{suggest(name, known)}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._members:
+            self[name] = value
+        else:
+            object.__setattr__(self, name, value)
+
+    def __getitem__(self, key: str) -> Any:
+        return self._members[key]
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        if key not in self._members:
+            raise KeyError(f"the struct has no member '{key}'.{suggest(str(key), self._members)}")
+        self._members[key] = _as_member(value) if self._type is None else self._type._convert_member(key, value)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._members.values())
+
+    def __repr__(self) -> str:
+        return str(self.to_dict())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (type(self)._of, (dict(self._members), dict(self._methods), self._type))
+
+    @property
+    def keys(self) -> list[str]:
+        """The names of the members."""
+        return list(self._members)
+
+    @property
+    def items(self) -> Any:
+        """The members as (name, value) pairs."""
+        return self._members.items()
+
+    @property
+    def entries(self) -> MutableMapping[str, Any]:
+        """The members by name."""
+        return self._members
+
+    def to_dict(self, include_methods: bool = False, include_ndim: bool = False) -> dict[str, Any]:
+        """Return the members as a dict, with nested structs as dicts and matrices as lists."""
+        plain: dict[str, Any] = {}
+        for name, value in self._members.items():
+            if isinstance(value, Record):
+                value = Record.to_dict(value, include_methods, include_ndim)
+            plain[name] = value.to_list() if isinstance(value, Matrix) else value
+        if include_methods:
+            plain["__struct_methods"] = dict(self._methods)
+        if include_ndim:
+            plain["__matrix_ndim"] = {k: v.ndim for k, v in self._members.items() if isinstance(v, Matrix)}
+        return plain
+
+
+def _bind(method: Any, record: Record) -> Any:
+    if isinstance(method, staticmethod | property):
+        return method.__get__(record)
+    return MethodType(method, record)
+
+
+def _as_member(value: Any) -> Any:
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim):
+        return Vector(value) if np.ndim(value) == 1 else Matrix(value)
+    return Struct(value) if isinstance(value, dict) else value
+
+
+class Struct(Record):
+    """A bundle of named scalars, matrices and structs, given as one dict or as keywords."""
+
+    def __new__(cls, /, *args: Any, **kwargs: Any) -> Any:
+        if _tracing.holds_proxy((args, kwargs)):
+            return _tracing.forward(cls, *args, **kwargs)
+        return super().__new__(cls)
+
+    def __init__(self, /, *args: Any, **kwargs: Any) -> None:
+        if args and (kwargs or len(args) > 1 or not isinstance(args[0], dict)):
+            raise TaichiSyntaxError("ti.Struct takes either one dict or keyword arguments")
+        given = dict(args[0] if args else kwargs)
+        methods = given.pop("__struct_methods", {})
+        given.pop("__matrix_ndim", None)
+        vars(self).update(_members={name: _as_member(value) for name, value in given.items()}, _methods=methods)
+
+    @property
+    def methods(self) -> Mapping[str, Callable[..., Any]]:
+        """The methods that `ti.dataclass` gave the struct, by name."""
+        return self._methods
+
+    @classmethod
+    def field(
+        cls,
+        members: Mapping[str, Any],
+        methods: Mapping[str, Any] | None = None,
+        shape: Any = None,
+        name: str = "<Struct>",
+        offset: Any = None,
+        needs_grad: bool = False,
+        needs_dual: bool = False,
+        layout: Any = None,
+        order: str | None = None,
+    ) -> "StructField":
+        """Return a field of structs; `members` maps names to types. See `ti.field` for the other arguments."""
+        from taichi_go._data.declare import struct_field  # Fields hand out structs, so they are imported late.
+
+        return struct_field(members, methods or {}, shape, order, name, offset, needs_grad, needs_dual, layout)
+
+
+class ArgPack(Record):
+    """Several kernel arguments passed as one. Calling a `ti.types.argpack` makes it."""
+
+    def __init__(self, annotations: Mapping[str, Any], dtype: Any, /, *args: Any, **kwargs: Any) -> None:
+        given = dict(*args, **kwargs)
+        if given.keys() != annotations.keys():
+            raise TaichiSyntaxError(f"the argument pack has the members {list(annotations)}, got {list(given)}")
+        vars(self).update(_members=given)

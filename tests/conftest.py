@@ -1,0 +1,34 @@
+import pytest
+
+import taichi_go as ti
+
+CONFIGURATIONS = {"tuned": {}, "one_lane": {"simd_width": 1, "cpu_max_num_threads": 1}}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keep compiled kernels out of the user's cache, in subprocesses too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TI_OFFLINE_CACHE_FILE_PATH", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+def _running(options):
+    def restart(**more):
+        ti.init(arch=ti.cpu, **{**options, **more})
+
+    restart()
+    yield restart
+    ti.reset()
+
+
+@pytest.fixture(params=CONFIGURATIONS)
+def runtime(request):
+    """Run a test once tuned and once on one lane and one thread. `runtime(debug=True)` restarts with more options."""
+    yield from _running(CONFIGURATIONS[request.param])
+
+
+@pytest.fixture
+def fresh():
+    """Like `runtime`, but only tuned: for tests whose result cannot depend on lanes or threads."""
+    yield from _running({})
