@@ -1,0 +1,110 @@
+package llvm
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func library(t *testing.T) *Library {
+	l, err := Open(Search{Override: os.Getenv("TI_LLVM_PATH")})
+	require.NoError(t, err)
+	return l
+}
+
+func jobFor(text string) Job {
+	return Job{Text: text, Passes: "sroa,simplifycfg", Level: 1, Entry: "entry", Symbol: "renamed"}
+}
+
+const callsLibraries = `
+declare double @sin(double)
+declare float @__truncdfhf2(double)
+define float @entry(double* %p) {
+  %x = load double, double* %p
+  %s = call double @sin(double %x)
+  %h = call float @__truncdfhf2(double %s)
+  ret float %h
+}`
+
+func TestCodeLinksAgainstLibmAndCanBeLoadedAgainOnceFreed(t *testing.T) {
+	l := library(t)
+	assert.GreaterOrEqual(t, l.Major, oldestMajor)
+	object, err := l.Object(jobFor(callsLibraries))
+	require.NoError(t, err)
+	jit, err := l.NewJIT()
+	require.NoError(t, err)
+	for range 3 {
+		code, err := jit.Link(object, "renamed")
+		require.NoError(t, err)
+		assert.NotZero(t, code.Address)
+		_, err = jit.Link(object, "renamed")
+		require.Error(t, err)
+		require.NoError(t, jit.Unlink(code))
+	}
+}
+
+func TestAssemblyUsesTheNewName(t *testing.T) {
+	text, err := library(t).Assembly(jobFor(callsLibraries))
+	require.NoError(t, err)
+	assert.Contains(t, text, "renamed:")
+}
+
+func TestEveryFailureIsAnErrorAndTheNextJobWorks(t *testing.T) {
+	foreign := map[string]string{"amd64": "llvm.aarch64.hint", "arm64": "llvm.x86.tilerelease"}[runtime.GOARCH]
+	badPasses := jobFor(callsLibraries)
+	badPasses.Passes = "no-such-pass"
+	for reason, job := range map[string]Job{
+		"parse":       jobFor("nonsense"),
+		"verifier":    jobFor("define i32 @entry() {\n %a = add i32 %a, 1\n ret i32 %a\n}"),
+		"no function": jobFor("define void @other() { ret void }"),
+		"passes":      badPasses,
+		"gave up":     jobFor(fmt.Sprintf("declare void @%s(i32)\ndefine void @entry() {\n call void @%[1]s(i32 0)\n ret void\n}", foreign)),
+	} {
+		_, err := library(t).Object(job)
+		require.ErrorContains(t, err, reason)
+		_, err = library(t).Object(jobFor(callsLibraries))
+		require.NoError(t, err)
+	}
+}
+
+func TestLinkingNamesAMissingSymbolAndRefusesGarbage(t *testing.T) {
+	l := library(t)
+	object, err := l.Object(jobFor("declare void @nowhere()\ndefine void @entry() {\n call void @nowhere()\n ret void\n}"))
+	require.NoError(t, err)
+	jit, err := l.NewJIT()
+	require.NoError(t, err)
+	_, err = jit.Link(object, "renamed")
+	require.ErrorContains(t, err, "nowhere")
+	_, err = jit.Link([]byte("not an object file"), "renamed")
+	require.Error(t, err)
+}
+
+func TestSearchTriesFoldersInOrderAndThenTheSystemNewestFirst(t *testing.T) {
+	first, second := t.TempDir(), t.TempDir()
+	old, recent := filepath.Join(first, "libLLVM-15.so"), filepath.Join(second, "libLLVM.so.22.1")
+	for _, path := range []string{old, recent} {
+		require.NoError(t, os.WriteFile(path, nil, 0o600))
+	}
+	assert.Equal(t, []string{old, recent, "libLLVM.so.22.1"}, Search{Folders: []string{first, second}}.candidates()[:3])
+	assert.Equal(t, []string{recent}, Search{Override: second, Folders: []string{first}}.candidates())
+	assert.Equal(t, []string{old}, Search{Override: old}.candidates())
+}
+
+func TestAFailedSearchSaysWhatWhereAndHowToInstall(t *testing.T) {
+	_, err := Search{Folders: []string{"/opt/llvm"}}.first(func(name string) (*Library, error) {
+		if name == "libLLVM-16.so" {
+			return nil, errors.New("it lacks LLVMRunPasses")
+		}
+		return nil, errors.New(name + ": cannot open shared object file")
+	})
+	for _, part := range []string{"libLLVM 15 or later", "/opt/llvm", "apt-get install", "libLLVM-16.so cannot be used: it lacks"} {
+		require.ErrorContains(t, err, part)
+	}
+	assert.NotContains(t, err.Error(), "cannot open")
+}
