@@ -3,7 +3,7 @@
 import importlib as _importlib
 from typing import Any as _Any
 
-from taichi_go import types
+from taichi_go import _compat, types
 from taichi_go._arch import Extension as extension
 from taichi_go._arch import amdgpu, arm64, cpu, cuda, dx11, dx12, gles, gpu, metal, opengl, vulkan, x64, x86_64
 from taichi_go._data import (
@@ -72,6 +72,8 @@ from taichi_go.types._struct_type import dataclass
 # Loaded on first use, to keep `import taichi_go` fast: submodules, and names with the module that defines each.
 _LAZY_MODULES = {"math", "tools", "ui"}
 _LAZY_NAMES = {
+    **dict.fromkeys(("eig", "polar_decompose", "solve", "svd", "sym_eig"), "_decompositions"),
+    "randn": "_randn",
     "GUI": "ui.gui",
     "hex_to_rgb": "ui.gui",
     "rgb_to_hex": "ui.gui",
@@ -82,7 +84,7 @@ def __getattr__(name: str) -> _Any:
     if name in _LAZY_MODULES:
         return _importlib.import_module(f"{__name__}.{name}")
     if name not in _LAZY_NAMES:
-        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+        return _compat.look_up("", name)
     value = globals()[name] = getattr(_importlib.import_module(f"{__name__}.{_LAZY_NAMES[name]}"), name)
     return value
 

@@ -2,6 +2,7 @@
 
 import enum
 import math
+import threading
 from typing import Any
 
 import numpy as np
@@ -95,17 +96,21 @@ class Default(enum.Enum):
     UNSIGNED = "default_up"
 
 
-_defaults: dict[Default, DataType] = {}
+Defaults = dict[Default, DataType]
 
 
-def set_defaults(default_fp: DataType = f32, default_ip: DataType = i32) -> None:
-    """Choose what `float` and `int` resolve to."""
-    _defaults[Default.FLOAT] = default_fp
-    _defaults[Default.INT] = default_ip
-    _defaults[Default.UNSIGNED] = u64 if default_ip is i64 else u32
+def make_defaults(default_fp: DataType = f32, default_ip: DataType = i32) -> Defaults:
+    """Return what `float`, `int` and the unsigned default resolve to under the given options."""
+    return {Default.FLOAT: default_fp, Default.INT: default_ip, Default.UNSIGNED: u64 if default_ip is i64 else u32}
 
 
-set_defaults()
+class InForce(threading.local):
+    """The class attribute serves all threads, and a thread overrides it for itself by setting it on `in_force`."""
+
+    defaults = make_defaults()
+
+
+in_force = InForce()
 
 
 def lookup(dtype: Any) -> DataType | None:
@@ -113,13 +118,13 @@ def lookup(dtype: Any) -> DataType | None:
     if isinstance(dtype, DataType):
         return dtype
     if dtype is float:
-        return _defaults[Default.FLOAT]
+        return in_force.defaults[Default.FLOAT]
     if dtype is int:
-        return _defaults[Default.INT]
+        return in_force.defaults[Default.INT]
     if dtype is bool:
         return u1
     if isinstance(dtype, Default):
-        return _defaults[dtype]
+        return in_force.defaults[dtype]
     if isinstance(dtype, np.dtype):
         return BY_NUMPY.get(dtype)
     if isinstance(dtype, type) and issubclass(dtype, np.generic):

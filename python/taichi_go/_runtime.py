@@ -1,8 +1,10 @@
 """Starting and resetting the runtime, and the configuration in force."""
 
+import contextlib
 import os
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from taichi_go import _arch, _dtypes, _logging, _native, _tracing
@@ -15,15 +17,34 @@ TAICHI_VERSION = (1, 7, 4)
 epoch = 0
 """Counts resets. Fields and compiled kernels belong to the epoch in which they were made."""
 
+
+class _Override(threading.local):
+    config: Config | None = None
+
+
+_override = _Override()
 _config: Config | None = None
 _reset_callbacks: list[Callable[[], object]] = []
 
 
 def config() -> Config:
     """Return the options in force, starting the runtime with the defaults if `init` has not run."""
-    if _config is None:
-        return _start(make_config({}))
-    return _config
+    return _override.config or _config or _start(make_config({}))
+
+
+@contextlib.contextmanager
+def using(chosen: Config) -> Iterator[None]:
+    """Put other options in force, on this thread only."""
+    previous, _override.config = _override.config, chosen
+    _dtypes.in_force.defaults = _dtypes.make_defaults(chosen.default_fp, chosen.default_ip)
+    try:
+        yield
+    finally:
+        _override.config = previous
+        if previous is None:
+            del _dtypes.in_force.defaults
+        else:
+            _dtypes.in_force.defaults = _dtypes.make_defaults(previous.default_fp, previous.default_ip)
 
 
 def on_reset(callback: Callable[[], object]) -> None:
@@ -78,7 +99,7 @@ def reset() -> None:
     for callback in _reset_callbacks:
         callback()
     _config = None
-    _dtypes.set_defaults()
+    _dtypes.InForce.defaults = _dtypes.make_defaults()
 
 
 def sync() -> None:
@@ -89,7 +110,7 @@ def sync() -> None:
 
 def _start(chosen: Config) -> Config:
     global _config
-    _dtypes.set_defaults(chosen.default_fp, chosen.default_ip)
+    _dtypes.InForce.defaults = _dtypes.make_defaults(chosen.default_fp, chosen.default_ip)
     _config = chosen
     return chosen
 

@@ -1,5 +1,8 @@
 """The types that annotate kernel parameters and describe the elements of fields."""
 
+from typing import Any as _Any
+
+from taichi_go import _compat
 from taichi_go._dtypes import DataType, f16, f32, f64, i8, i16, i32, i64, u1, u8, u16, u32, u64
 from taichi_go.types._annotations import NDArray, NdarrayType, RefType, Template, ndarray, ref, template
 from taichi_go.types._matrix_type import MatrixType, VectorType, matrix, vector
@@ -16,3 +19,7 @@ __all__ = [
     "int16", "int32", "int64", "is_integral", "is_real", "is_signed", "is_tensor", "matrix", "ndarray", "ref",
     "struct", "template", "u1", "u8", "u16", "u32", "u64", "uint1", "uint8", "uint16", "uint32", "uint64", "vector",
 ]  # fmt: skip
+
+
+def __getattr__(name: str) -> _Any:
+    return _compat.look_up("types", name)

@@ -1,0 +1,58 @@
+"""Old, semi-private and unsupported names of Taichi, which programs reach for.
+
+The modules are made on demand from the tables in `names`, by an import hook that is asked only after every other.
+"""
+
+import importlib
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from taichi_go._compat import names
+
+_PACKAGE = "taichi_go"
+
+
+def look_up(module: str, name: str) -> Any:
+    """Return the compatibility attribute `name` of a module, which is named without the package: "" is the package."""
+    child = f"{module}.{name}".lstrip(".")
+    if child in names.MODULES:
+        return importlib.import_module(f"{_PACKAGE}.{child}")
+    source = names.MODULES.get(module, names.Module())
+    if name in source.moved:
+        home, _, attribute = source.moved[name].partition(":")
+        return getattr(importlib.import_module(f"{_PACKAGE}.{home}"), attribute or name)
+    if name in source.unsupported.split():
+        return importlib.import_module(f"{__name__}.stand_ins").unsupported(f"ti.{child}", source.reason)
+    if not name.startswith("__"):
+        for home in source.mirrors:
+            found = importlib.import_module(f"{_PACKAGE}.{home}".rstrip("."))
+            if hasattr(found, name):
+                return getattr(found, name)
+    raise AttributeError(f"module '{f'{_PACKAGE}.{module}'.rstrip('.')}' has no attribute '{name}'")
+
+
+def listing(module: str) -> list[str]:
+    """Return the names that `look_up` finds in a module, but for those that it mirrors."""
+    source = names.MODULES[module]
+    children = [name.rpartition(".")[2] for name in names.MODULES if name and name.rpartition(".")[0] == module]
+    return [*children, *source.moved, *source.unsupported.split()]
+
+
+class _Importer:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        package, _, module = name.partition(".")
+        if package == _PACKAGE and module and module in names.MODULES:
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        short = module.__name__.partition(".")[2]
+        vars(module).update(__getattr__=lambda name: look_up(short, name), __dir__=lambda: listing(short))
+
+
+sys.meta_path.append(_Importer())
