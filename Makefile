@@ -1,0 +1,49 @@
+# Every target does its own set-up, in a virtual environment under .venv.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+GOLANGCI_LINT ?= golangci-lint
+PYTEST_FLAGS ?=
+GO_TEST_FLAGS ?=
+
+# The same flags as setup.py, so that the two share Go's build cache.
+export GOFLAGS := -trimpath -buildvcs=false
+
+.PHONY: demo test test-go test-python lint sanitize build clean
+
+demo: build
+	$(BIN)/python scripts/demo.py julia.png
+
+test: test-go test-python
+
+test-go: build
+	go test $(GO_TEST_FLAGS) ./...
+
+test-python: build
+	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+lint: build
+	@unformatted=$$(gofmt -l bindings core llvmjit pyfront); \
+	  test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	$(GOLANGCI_LINT) run
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+sanitize: build
+	scripts/sanitize $(BIN)/python address
+	scripts/sanitize $(BIN)/python thread
+
+build: $(VENV)/installed
+	$(BIN)/python setup.py --quiet build_ext --inplace
+
+$(VENV)/installed: pyproject.toml
+	scripts/install-system-packages $(PYTHON)
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet "setuptools>=77" pybindgen
+	$(BIN)/pip install --quiet --no-build-isolation --editable ".[test,lint]"
+	touch $@
+
+clean:
+	rm -rf build dist python/*.egg-info python/taichi_go/*.so
