@@ -39,7 +39,6 @@ from taichi_go._runtime import TAICHI_VERSION as __version__
 from taichi_go._runtime import init, reset, sync
 from taichi_go._struct import ArgPack, Struct
 from taichi_go.types import (  # fmt: skip
-    Template,
     f16,
     f32,
     f64,
@@ -67,6 +66,7 @@ from taichi_go.types import (  # fmt: skip
     uint32,
     uint64,
 )
+from taichi_go.types._annotations import TemplateHint as Template
 from taichi_go.types._struct_type import dataclass
 
 # Loaded on first use, to keep `import taichi_go` fast: submodules, and names with the module that defines each.

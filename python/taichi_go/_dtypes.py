@@ -43,14 +43,14 @@ class DataType:
 
     def _convert(self, value: Any) -> Any:
         """Return the Python number that stands for `value` in this type. Integers wrap, as they do in kernels."""
-        if isinstance(value, str | bytes) or getattr(value, "ndim", 0) or not hasattr(value, "__float__"):
+        if isinstance(value, (str, bytes)) or getattr(value, "ndim", None) or not hasattr(value, "__float__"):
             raise TypeError(f"a value of type {self.name} must be a real number, not {type(value).__name__}")
         kind = self.numpy.kind
         if kind == "f":
             return float(value)
         if kind == "b":
             return bool(value)
-        if isinstance(value, float | np.floating) and not math.isfinite(value):
+        if isinstance(value, (float, np.floating)) and not math.isfinite(value):
             raise ValueError(f"{value} cannot be stored as {self.name}")
         span = 1 << 8 * self.numpy.itemsize
         lowest = -span // 2 if kind == "i" else 0

@@ -11,6 +11,7 @@ from taichi_go import _dtypes, _tracing
 from taichi_go._errors import IndexCountError, TaichiRuntimeError, TaichiSyntaxError, TaichiTypeError
 
 _SWIZZLE_ALPHABETS = ("xyzw", "rgba", "stpq")
+_NUMBERS = (int, float, np.number, np.bool_)
 
 
 def as_entries(value: Any) -> np.ndarray:
@@ -25,13 +26,13 @@ def as_entries(value: Any) -> np.ndarray:
 
 def _elementwise(function: Callable[[Any, Any], Any], reflected: bool = False) -> Callable[[Any, Any], Any]:
     def method(self: "MatrixBase", other: Any) -> Any:
-        if isinstance(other, MatrixBase | list | tuple | np.ndarray):
-            if _tracing.holds_proxy(other):
+        if isinstance(other, _SEQUENCES):
+            if not isinstance(other, MatrixBase) and _tracing.holds_proxy(other):
                 return _tracing.forward(function, *((other, self) if reflected else (self, other)))
             other = as_entries(other)
             if other.shape not in ((), self._entries.shape):
                 raise ShapeMismatchError(f"the shapes {self._entries.shape} and {other.shape} do not match")
-        elif not isinstance(other, int | float | np.number | np.bool_):
+        elif not isinstance(other, _NUMBERS):
             return NotImplemented
         values = self._values()
         return self._wrap(function(other, values) if reflected else function(values, other))
@@ -71,10 +72,9 @@ class MatrixBase:
     def _store(self, key: Any, value: Any) -> None:
         """Write entries. Every change goes through here."""
         entries = self._entries
-        dtype = _dtypes.BY_NUMPY.get(entries.dtype)
-        if type(value) is float and entries.dtype.kind == "f" or dtype is None:
+        if type(value) is float and entries.dtype.kind == "f" or not (dtype := _dtypes.BY_NUMPY.get(entries.dtype)):
             entries[key] = value
-        elif isinstance(value, MatrixBase | list | tuple | np.ndarray):
+        elif isinstance(value, _SEQUENCES):
             entries[key] = dtype._convert_array(as_entries(value))
         else:
             entries[key] = dtype._convert(value)
@@ -188,36 +188,46 @@ class MatrixBase:
     __xor__, __rxor__ = _elementwise(operator.xor), _elementwise(operator.xor, True)
 
     def __getattr__(self, name: str) -> Any:
-        """Swizzles are properties, added below. This method lets type checkers accept them."""
+        """Swizzles are descriptors, added below. This method lets type checkers accept them."""
         raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
 
 
-def _swizzle(name: str, positions: list[int]) -> property:
-    needed = max(positions) + 1
+_SEQUENCES = (MatrixBase, list, tuple, np.ndarray)
 
-    def check(vector: MatrixBase) -> None:
-        shape = vector._entries.shape
-        if len(shape) != 1 or shape[0] < needed:
-            raise TaichiSyntaxError(f".{name} needs a vector of at least {needed} entries, and the shape is {shape}")
 
-    def get(vector: MatrixBase) -> Any:
-        check(vector)
-        return vector[positions[0]] if len(positions) == 1 else vector._wrap(vector._values()[positions])
+class _Swizzle:
+    """An attribute such as `x` or `zyx`, which stands for those entries of a vector."""
 
-    def put(vector: MatrixBase, value: Any) -> None:
-        check(vector)
-        if len(positions) > 1 and as_entries(value).shape != (len(positions),):
-            raise TaichiRuntimeError(f".{name} takes {len(positions)} values, got {value!r}")
-        vector._store(positions if len(positions) > 1 else positions[0], value)
+    __slots__ = ("name", "positions")
 
-    return property(get, put)
+    def __init__(self, name: str, positions: tuple[int, ...]) -> None:
+        self.name, self.positions = name, positions
+
+    def __get__(self, vector: MatrixBase | None, owner: type | None = None) -> Any:
+        if vector is None:
+            return self
+        key = self._key(vector)
+        return vector[key] if type(key) is int else vector._wrap(vector._values()[key])
+
+    def __set__(self, vector: MatrixBase, value: Any) -> None:
+        key = self._key(vector)
+        if isinstance(key, list) and as_entries(value).shape != (len(key),):
+            raise TaichiRuntimeError(f".{self.name} takes {len(key)} values, got {value!r}")
+        vector._store(key, value)
+
+    def _key(self, vector: MatrixBase) -> int | list[int]:
+        positions, shape = self.positions, vector._entries.shape
+        last = positions[0] if len(positions) == 1 else max(positions)
+        if len(shape) != 1 or shape[0] <= last:
+            raise TaichiSyntaxError(f".{self.name} needs a vector of at least {last + 1} entries, got shape {shape}")
+        return last if len(positions) == 1 else list(positions)
 
 
 def _add_swizzles() -> None:
     for alphabet, length in itertools.product(_SWIZZLE_ALPHABETS, range(1, 5)):
-        for letters in itertools.product(alphabet, repeat=length):
-            name = "".join(letters)
-            setattr(MatrixBase, name, _swizzle(name, [alphabet.index(letter) for letter in letters]))
+        names = map("".join, itertools.product(alphabet, repeat=length))
+        for name, positions in zip(names, itertools.product(range(4), repeat=length)):
+            setattr(MatrixBase, name, _Swizzle(name, positions))
 
 
 _add_swizzles()

@@ -25,7 +25,7 @@ class Record:
     @classmethod
     def _of(cls, members: MutableMapping[str, Any], methods: Mapping[str, Any], made_by: Any = None) -> Any:
         record = object.__new__(cls)
-        vars(record).update(_members=members, _methods=methods, _type=made_by)
+        object.__setattr__(record, "__dict__", {"_members": members, "_methods": methods, "_type": made_by})
         return record
 
     def __getattribute__(self, name: str) -> Any:
@@ -50,9 +50,10 @@ class Record:
         return self._members[key]
 
     def __setitem__(self, key: str, value: Any) -> None:
-        if key not in self._members:
-            raise KeyError(f"the struct has no member '{key}'.{suggest(str(key), self._members)}")
-        self._members[key] = _as_member(value) if self._type is None else self._type._convert_member(key, value)
+        members, made_by = self._members, self._type
+        if key not in members:
+            raise KeyError(f"the struct has no member '{key}'.{suggest(str(key), members)}")
+        members[key] = _as_member(value) if made_by is None else made_by._convert_member(key, value)
 
     def __len__(self) -> int:
         return len(self._members)
@@ -102,7 +103,7 @@ def _bind(method: Any, record: Record) -> Any:
 
 
 def _as_member(value: Any) -> Any:
-    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim):
+    if isinstance(value, (list, tuple)) or (isinstance(value, np.ndarray) and value.ndim):
         return Vector(value) if np.ndim(value) == 1 else Matrix(value)
     return Struct(value) if isinstance(value, dict) else value
 

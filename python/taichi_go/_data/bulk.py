@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 _FEW_ENTRIES = 4
+_SLAB_BYTES = 256 << 10
 _TILE_ELEMENTS = 1024
 
 
@@ -12,11 +13,17 @@ def copy(target: np.ndarray, source: np.ndarray, element_rank: int) -> None:
     """Copy between arrays of one shape, whose last `element_rank` axes are those of a vector or matrix."""
     element_shape = target.shape[target.ndim - element_rank :]
     is_plain = target.flags.c_contiguous and source.flags.c_contiguous
-    if is_plain or math.prod(element_shape) > _FEW_ENTRIES or np.may_share_memory(target, source):
+    is_interleaved = 0 < element_rank < target.ndim and math.prod(element_shape) <= _FEW_ENTRIES
+    if is_plain or not is_interleaved or np.may_share_memory(target, source):
         np.copyto(target, source, casting="unsafe")
         return
-    for position in np.ndindex(element_shape):
-        np.copyto(target[(..., *position)], source[(..., *position)], casting="unsafe")
+    # One entry at a time, in slabs that stay in the cache from one entry to the next.
+    positions = list(np.ndindex(element_shape))
+    rows = max(1, _SLAB_BYTES * len(target) // target.nbytes)
+    for start in range(0, len(target), rows):
+        for position in positions:
+            part = (slice(start, start + rows), ..., *position)
+            np.copyto(target[part], source[part], casting="unsafe")
 
 
 def fill(target: np.ndarray, element: np.ndarray) -> None:

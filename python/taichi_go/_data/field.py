@@ -87,7 +87,7 @@ class Field(Exchange):
         """Raise unless the field, and each derivative that it asked for, has a place."""
         for scalar in self._scalars():
             for needed in (scalar, *(scalar._derivative(role) for role in scalar._needs)):
-                if needed._leaf is None:
+                if needed is not None and needed._leaf is None:
                     raise RuntimeError(needed._how_to_place())
 
     def _traced_read(self, key: Any) -> Any:

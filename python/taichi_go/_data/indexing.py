@@ -14,6 +14,7 @@ from taichi_go._dtypes import DataType
 from taichi_go._errors import IndexCountError, TaichiAssertionError
 from taichi_go._matrix_base import MatrixBase, ShapeMismatchError, as_entries
 
+_INTEGERS = frozenset((int, np.int32, np.int64))
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
@@ -21,7 +22,7 @@ def as_indices(key: Any, rank: int) -> tuple[int, ...]:
     """Return a subscript as exactly `rank` integers."""
     if key is None:
         key = ()
-    elif not isinstance(key, tuple | list | MatrixBase) and not getattr(key, "ndim", 0):
+    elif not isinstance(key, (tuple, list, MatrixBase)) and not getattr(key, "ndim", 0):
         key = (key,)
     try:
         indices = tuple(map(operator.index, key))
@@ -35,6 +36,8 @@ def as_indices(key: Any, rank: int) -> tuple[int, ...]:
 
 def locate(key: Any, shape: tuple[int, ...], least: tuple[int, ...]) -> tuple[int, ...] | None:
     """Return the zero-based index that `key` names. Outside the shape, do as a kernel does: warn, or in debug raise."""
+    if not any(least) and (index := plain_index(key, shape)) is not None:
+        return index
     indices = as_indices(key, len(shape))
     index = tuple(map(operator.sub, indices, least))
     for position, extent in zip(index, shape):
@@ -48,16 +51,16 @@ def locate(key: Any, shape: tuple[int, ...], least: tuple[int, ...]) -> tuple[in
     return index
 
 
-def is_plainly_inside(key: Any, shape: tuple[int, ...]) -> bool:
-    """Tell quickly whether NumPy and Taichi agree on what `key` means for zero-based axes of `shape`."""
-    if type(key) is int:
-        return len(shape) == 1 and 0 <= key < shape[0]
+def plain_index(key: Any, shape: tuple[int, ...]) -> tuple[Any, ...] | None:
+    """The quick part of `locate`, for axes that start at 0: return integers inside the shape as a tuple, else None."""
+    if type(key) in _INTEGERS:
+        return (key,) if len(shape) == 1 and 0 <= key < shape[0] else None
     if type(key) is not tuple or len(key) != len(shape):
-        return False
+        return () if key is None and not shape else None
     for position, extent in zip(key, shape):
-        if type(position) is not int or not 0 <= position < extent:
-            return False
-    return True
+        if type(position) not in _INTEGERS or not 0 <= position < extent:
+            return None
+    return key
 
 
 def as_element(value: Any, dtype: DataType, element_shape: tuple[int, ...]) -> np.ndarray:

@@ -25,7 +25,8 @@ class MatrixField(Field):
         self._name = name
         self._derivatives: dict[str, MatrixField] = {}
         self._storage: Storage | None = None
-        self._plain_shape: tuple[int, ...] | None = None  # the shape, once open, if every index starts at 0
+        self._plain_storage: Storage | None = None  # the same, if every index starts at 0
+        self._shape: tuple[int, ...] = ()  # known once open
         self.n = element_shape[0]
         self.m = element_shape[1] if len(element_shape) == 2 else 1
         self.ndim = len(element_shape)
@@ -72,23 +73,21 @@ class MatrixField(Field):
                 storage = ScatteredStorage(self._components, self._element_shape)
             else:
                 storage = DenseStorage(first.snode, first.dtype.numpy, self._element_shape, stride)
-            self._storage = storage
-            self._plain_shape = None if any(first._offset) else first._shape
+            self._shape, self._storage = first._shape, storage
+            self._plain_storage = None if any(first._offset) else storage
         return storage
 
     def _locate(self, key: Any) -> tuple[int, ...] | None:
-        if self._plain_shape is not None and indexing.is_plainly_inside(key, self._plain_shape):
-            return key if type(key) is tuple else (key,)
         first = self._components[0]
         return indexing.locate(key, first._shape, first._offset)
 
     def __getitem__(self, key: Any) -> Any:
         if _tracing.is_compiling():
             return self._traced_read(key)
+        view = self._plain_storage and self._plain_storage.view
+        if view is not None and (index := indexing.plain_index(key, self._shape)) is not None:
+            return live_view(view[index])
         storage = self._open()
-        view, shape = storage.view, self._plain_shape
-        if view is not None and shape is not None and indexing.is_plainly_inside(key, shape):
-            return live_view(view[key])
         index = self._locate(key)
         if index is None:
             return live_view(np.zeros(self._element_shape, self.dtype.numpy))
@@ -99,6 +98,10 @@ class MatrixField(Field):
     def __setitem__(self, key: Any, value: Any) -> None:
         if _tracing.is_compiling():
             self._traced_write(key, value)
+            return
+        view = self._plain_storage and self._plain_storage.view
+        if view is not None and (index := indexing.plain_index(key, self._shape)) is not None:
+            view[index] = indexing.as_element(value, self._components[0]._dtype, self._element_shape)
             return
         storage = self._open()
         index = self._locate(key)
@@ -132,7 +135,7 @@ class MatrixField(Field):
 
     def from_numpy(self, arr: Any) -> None:
         """Copy the elements from an array whose last axes are those of a vector or matrix, converting their type."""
-        self._open().assign(as_whole(arr, self._first()._shape, self._element_shape))
+        self._open().assign(as_whole(arr, self._shape, self._element_shape))
 
     def __repr__(self) -> str:
         return f"<{self.n}x{self.m} ti.Matrix.field>"

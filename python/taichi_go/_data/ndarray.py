@@ -73,7 +73,7 @@ class Ndarray(Exchange):
 
     def _locate(self, key: Any) -> Any:
         _tracing.require_python_scope("subscripting an ndarray that is not an argument of the kernel")
-        return key if indexing.is_plainly_inside(key, self.shape) else indexing.locate(key, self.shape, self._least)
+        return indexing.locate(key, self.shape, self._least)
 
     def _get_element_size(self) -> int:
         return math.prod(self._element_shape) * self.dtype.numpy.itemsize

@@ -55,7 +55,8 @@ class StructField(Field):
             return self._traced_read(key)
         first = self._first()
         first._open()
-        return Struct._of(_LiveMembers(self._members, indexing.as_indices(key, len(first._shape))), self._methods)
+        indices = indexing.plain_index(key, first._shape) or indexing.as_indices(key, len(first._shape))
+        return Struct._of(_LiveMembers(self._members, indices), self._methods)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if _tracing.is_compiling():

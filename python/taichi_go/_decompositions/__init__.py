@@ -10,13 +10,11 @@ from taichi_go import _ops as ops
 from taichi_go._decompositions import elimination, size2, size3
 from taichi_go._decompositions.precision import working_type
 from taichi_go._frontend.functions import func
-from taichi_go.types import Template
-
-_UNSET: Any = None
+from taichi_go.types._annotations import TemplateHint as Template
 
 
 @func
-def svd(A: Any, dt: Template = _UNSET) -> Any:
+def svd(A: Any, dt: Template = None) -> Any:
     """Return `U, S, V` with `A == U @ S @ V.transpose()`, for a 2x2 or 3x3 matrix. `dt` is the type to compute in.
 
     `S` is diagonal, largest first, and `U` and `V` are rotations. Where `A` reflects, `S[2, 2]` is negative for a 3x3
@@ -30,7 +28,7 @@ def svd(A: Any, dt: Template = _UNSET) -> Any:
 
 
 @func
-def polar_decompose(A: Any, dt: Template = _UNSET) -> Any:
+def polar_decompose(A: Any, dt: Template = None) -> Any:
     """Return `R, S` with `A == R @ S` and `S` symmetric, for a 2x2 or 3x3 matrix.
 
     `R` is a rotation, unless `A` is 2x2 and reflects; then `R` does too.
@@ -43,7 +41,7 @@ def polar_decompose(A: Any, dt: Template = _UNSET) -> Any:
 
 
 @func
-def sym_eig(A: Any, dt: Template = _UNSET) -> Any:
+def sym_eig(A: Any, dt: Template = None) -> Any:
     """Return the eigenvalues of a symmetric 2x2 or 3x3 matrix, and a matrix of its unit eigenvectors as columns.
 
     The eigenvalues descend for a 2x2 matrix and ascend for a 3x3 one.
@@ -56,7 +54,7 @@ def sym_eig(A: Any, dt: Template = _UNSET) -> Any:
 
 
 @func
-def eig(A: Any, dt: Template = _UNSET) -> Any:
+def eig(A: Any, dt: Template = None) -> Any:
     """Return the complex eigenvalues and unit eigenvectors of a real 2x2 matrix.
 
     Row k of the first result is eigenvalue k as (real, imaginary). Column k of the second, which is 4x2, is its
@@ -66,7 +64,7 @@ def eig(A: Any, dt: Template = _UNSET) -> Any:
 
 
 @func
-def solve(A: Any, b: Any, dt: Template = _UNSET) -> Any:
+def solve(A: Any, b: Any, dt: Template = None) -> Any:
     """Return `x` with `A @ x == b`, for a matrix of up to 4x4. If `A` is singular, `x` is not finite."""
     matrix = _prepare(A, dt, "ti.solve", (1, 2, 3, 4))
     ops.static_assert(b.shape == (A.n,), "ti.solve needs a vector with one entry for each row of the matrix")

@@ -5,7 +5,7 @@ from typing import Any
 from taichi_go import _ops as ops
 from taichi_go._decompositions.precision import PRECISIONS
 from taichi_go._frontend.functions import func
-from taichi_go.types import Template
+from taichi_go.types._annotations import TemplateHint as Template
 
 
 @func

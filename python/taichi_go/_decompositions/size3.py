@@ -11,7 +11,7 @@ from taichi_go._decompositions.precision import PRECISIONS
 from taichi_go._decompositions.scaling import rescale
 from taichi_go._frontend.functions import func
 from taichi_go._matrix import Matrix, Vector
-from taichi_go.types import Template
+from taichi_go.types._annotations import TemplateHint as Template
 
 # `_rotation` raises its arguments to the fourth power. With entries of this size, f32 holds that power both for the
 # largest columns and for those too small to matter.

@@ -6,13 +6,13 @@ from taichi_go import _ops as ops
 from taichi_go._frontend.functions import pyfunc
 from taichi_go._matrix import Matrix
 from taichi_go.math._types import mat2, mat4, vec2, vec3
-from taichi_go.types import Template
+from taichi_go.types._annotations import TemplateHint as Template
 
 
 @pyfunc
 def eye(n: Template) -> Any:
     """Return the `n` by `n` identity matrix."""
-    return Matrix.identity(float, n)  # type: ignore[arg-type]
+    return Matrix.identity(float, n)
 
 
 @pyfunc

@@ -15,14 +15,6 @@ class Template:
     def __repr__(self) -> str:
         return "ti.template()"
 
-    if TYPE_CHECKING:
-        # A template can be anything, so type checkers should allow any use of it.
-        def __getattr__(self, name: str) -> Any: ...
-        def __getitem__(self, key: Any) -> Any: ...
-        def __setitem__(self, key: Any, value: Any) -> None: ...
-        def __iter__(self) -> Any: ...
-        def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
-
 
 class NdarrayType:
     """Marks a parameter that takes an array without copying it. What is not given is inferred from the argument.
@@ -103,7 +95,11 @@ def ref(tp: Any) -> Any:
 
 template = Template
 ndarray = NdarrayType
+
+# The spellings for annotations. The argument can be of any class, so type checkers should allow any use of it.
 if TYPE_CHECKING:
+    TemplateHint = Any
     NDArray = Any
 else:
+    TemplateHint = Template
     NDArray = NdarrayType
