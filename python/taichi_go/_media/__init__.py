@@ -1,0 +1,1 @@
+"""Pixel arrays, image files and video files. Nothing here runs a kernel."""

@@ -1,0 +1,16 @@
+"""Optional dependencies, imported when first needed."""
+
+import importlib
+from typing import Any
+
+_DISTRIBUTIONS = {"PIL": "pillow", "pygame": "pygame-ce", "imageio_ffmpeg": "imageio-ffmpeg"}
+
+
+def require(module: str, purpose: str) -> Any:
+    """Import `module`, or raise an ImportError that says how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        name = _DISTRIBUTIONS.get(package, package)
+        raise ImportError(f"{purpose} needs {name}. Install it with: pip install {name}") from error

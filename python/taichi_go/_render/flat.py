@@ -1,0 +1,193 @@
+"""Anti-aliased 2-D shapes.
+
+Colours and reaches hold one entry for each shape or one for all. A round shape's opacity falls from 1 to 0 over the
+last pixel of its reach.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+import taichi_go as ti
+from taichi_go._launch.kernel import library_kernel
+from taichi_go._media.pixels import Array
+
+from . import bands
+from .bands import BAND, bands_of, columns, covered, is_finite, own_or_shared
+from .frame import Frame, floats
+from .types import Scalars, Span, Spans, Static, Vec2, Vec2s, Vec3, Vec3s
+
+# Eight places in a pixel, no two in one row or column.
+_SAMPLES = [((k - 3.5) / 8, ((3 * k + 2) % 8 - 3.5) / 8) for k in range(8)]
+_ALL_SAMPLES = 0xFF
+_SAMPLE_REACH = 0.62
+_SEAM = 1e-3  # Triangles grow by this, so that rounding opens no crack along a shared edge.
+
+
+@ti.func
+def _saturate(value: float) -> float:
+    return ti.min(ti.max(value, 0.0), 1.0)
+
+
+@ti.func
+def stroke_rows(start: Any, end: Any, reach: float, x: float, height: int) -> Any:
+    """The rows at `x` that may lie within `reach` of a segment."""
+    run = end - start
+    low, high = start.y, end.y
+    if ti.abs(run.x) > 1e-3:
+        low = start.y + run.y * _saturate((x - reach - start.x) / run.x)
+        high = start.y + run.y * _saturate((x + reach - start.x) / run.x)
+    return covered(ti.min(low, high) - reach, ti.max(low, high) + reach, 0, height)
+
+
+@ti.func
+def nearest_on_stroke(start: Any, end: Any, point: Any) -> Any:
+    """How far along a segment, from 0 to 1, its point nearest to `point` lies; and their distance."""
+    run = end - start
+    along = _saturate((point - start).dot(run) * (1 / ti.max(run.norm_sqr(), 1e-12)))
+    return along, (point - start - run * along).norm()
+
+
+@library_kernel
+def _locate(corners: Vec2s, count: Static, reaches: Scalars, width: int, height: int, spans: Spans) -> None:
+    for k in spans:
+        reach = own_or_shared(reaches, k)
+        low, high = corners[k * count], corners[k * count]
+        magnitude = ti.abs(low) + ti.abs(reach)
+        for c in ti.static(range(1, count)):
+            corner = corners[k * count + c]
+            low, high = ti.min(low, corner), ti.max(high, corner)
+            magnitude += ti.abs(corner)
+        spans[k] = ti.select(is_finite(magnitude), bands_of(low - reach, high + reach, Span(width, height)), 0)
+
+
+@library_kernel
+def _circles(pixels: Vec3s, starts: Scalars, shapes: Scalars, centers: Vec2s, reaches: Scalars, colors: Vec3s) -> None:
+    ti.loop_config(block_dim=1)
+    for band in range(pixels.shape[0]):
+        for slot in range(starts[band], starts[band + 1]):
+            k = shapes[slot]
+            center, reach, color = centers[k], own_or_shared(reaches, k), own_or_shared(colors, k)
+            left, right = columns(center.x - reach, center.x + reach, band)
+            bottom, top = covered(center.y - reach, center.y + reach, 0, pixels.shape[2])
+            for column in range(left, right):
+                for y in range(bottom, top):
+                    opacity = _saturate(reach - (Vec2(band * BAND + column, y) + 0.5 - center).norm())
+                    pixels[band, column, y] = pixels[band, column, y] * (1 - opacity) + color * opacity
+
+
+@library_kernel
+def _strokes(pixels: Vec3s, starts: Scalars, shapes: Scalars, ends: Vec2s, reaches: Scalars, colors: Vec3s) -> None:
+    ti.loop_config(block_dim=1)
+    for band in range(pixels.shape[0]):
+        for slot in range(starts[band], starts[band + 1]):
+            k = shapes[slot]
+            start, end, reach = ends[2 * k], ends[2 * k + 1], own_or_shared(reaches, k)
+            first_color, last_color = own_or_shared(colors, 2 * k), own_or_shared(colors, 2 * k + 1)
+            left, right = columns(ti.min(start.x, end.x) - reach, ti.max(start.x, end.x) + reach, band)
+            for column in range(left, right):
+                x = band * BAND + column + 0.5
+                bottom, top = stroke_rows(start, end, reach, x, pixels.shape[2])
+                for y in range(bottom, top):
+                    along, distance = nearest_on_stroke(start, end, Vec2(x, y + 0.5))
+                    opacity = _saturate(reach - distance)
+                    color = first_color + (last_color - first_color) * along
+                    pixels[band, column, y] = pixels[band, column, y] * (1 - opacity) + color * opacity
+
+
+@ti.func
+def _samples_inside(distances: Any, normal_x: Any, normal_y: Any) -> int:
+    """One bit for each sample of a pixel whose centre lies at `distances` inside a triangle's edges."""
+    inside = _ALL_SAMPLES
+    if distances.min() < _SAMPLE_REACH:
+        inside = 0
+        for bit, offset in ti.static(enumerate(_SAMPLES)):
+            inside |= int((distances + normal_x * offset[0] + normal_y * offset[1]).min() > -_SEAM) << bit
+    return inside
+
+
+@library_kernel
+def _triangles(
+    pixels: Vec3s, layer: Vec3s, masks: Scalars, starts: Scalars, shapes: Scalars, corners: Vec2s, colors: Vec3s
+) -> None:
+    """Triangles gather in `layer` with a mask of samples, since blending each by itself would show their seams."""
+    height = pixels.shape[2]
+    ti.loop_config(block_dim=1)
+    for band in range(pixels.shape[0]):
+        lowest, highest = height, 0
+        for slot in range(starts[band], starts[band + 1]):
+            k = 3 * shapes[slot]
+            xs = Vec3(corners[k].x, corners[k + 1].x, corners[k + 2].x)
+            ys = Vec3(corners[k].y, corners[k + 1].y, corners[k + 2].y)
+            tints = [own_or_shared(colors, k + c) for c in range(3)]
+            # Edge i faces corner i.
+            run_x, run_y = xs.zxy - xs.yzx, ys.zxy - ys.yzx
+            area = run_x[0] * run_y[1] - run_y[0] * run_x[1]
+            if area == 0:
+                continue
+            lengths = ti.sqrt(run_x * run_x + run_y * run_y)
+            inward = ti.select(area > 0, 1.0, -1.0) / lengths
+            normal_x, normal_y = -run_y * inward, run_x * inward
+            left, right = columns(xs.min() - 0.5, xs.max() + 0.5, band)
+            for column in range(left, right):
+                across = normal_x * (band * BAND + column + 0.5 - xs.yzx)
+                limits = ys.yzx - (across + _SAMPLE_REACH) / normal_y
+                low = ti.select(normal_y > 0, limits, ys.min() - 0.5).max()
+                high = ti.select(normal_y < 0, limits, ys.max() + 0.5).min()
+                bottom, top = covered(low, high, 0, height)
+                lowest, highest = ti.min(lowest, bottom), ti.max(highest, top)
+                for y in range(bottom, top):
+                    distances = across + normal_y * (y + 0.5 - ys.yzx)
+                    inside = _samples_inside(distances, normal_x, normal_y)
+                    if inside != 0:
+                        weights = ti.max(distances, 0.0) * lengths + 1e-12
+                        weights /= weights.sum()
+                        color = tints[0] + (tints[1] - tints[0]) * weights[1] + (tints[2] - tints[0]) * weights[2]
+                        mask = masks[band, column, y] | inside
+                        if mask != inside:
+                            share = ti.math.popcnt(inside) / ti.math.popcnt(mask)
+                            color = layer[band, column, y] * (1 - share) + color * share
+                        layer[band, column, y] = color
+                        masks[band, column, y] = mask
+        for column in range(BAND):
+            for y in range(lowest, highest):
+                if masks[band, column, y] != 0:
+                    opacity = ti.math.popcnt(masks[band, column, y]) / 8
+                    pixels[band, column, y] = pixels[band, column, y] * (1 - opacity) + layer[band, column, y] * opacity
+                    masks[band, column, y] = 0
+
+
+def _sorted(frame: Frame, corners: Array, count: int, reaches: Array) -> tuple[Array, Array]:
+    spans = bands.empty_spans(len(corners) // count)
+    _locate(corners, count, reaches, *frame.size, spans)
+    return bands.sort(spans, frame.band_count)
+
+
+def draw_circles(frame: Frame, centers: Array, reaches: Array, colors: Array) -> None:
+    if len(centers):
+        centers, reaches = floats(centers), floats(reaches)
+        _circles(frame.bands, *_sorted(frame, centers, 1, reaches), centers, reaches, floats(colors))
+
+
+def draw_strokes(frame: Frame, ends: Array, reaches: Array, colors: Array) -> None:
+    """Segments with round caps. `ends` and `colors` have two rows for each."""
+    if len(ends):
+        ends, reaches = floats(ends), floats(reaches)
+        _strokes(frame.bands, *_sorted(frame, ends, 2, reaches), ends, reaches, floats(colors))
+
+
+def draw_triangles(frame: Frame, corners: Array, colors: Array) -> None:
+    """`corners` and `colors` have three rows for each triangle."""
+    if len(corners):
+        corners = floats(corners)
+        lists = _sorted(frame, corners, 3, floats([0.5]))
+        _triangles(frame.bands, frame.layer, frame.marks, *lists, corners, floats(colors))
+
+
+def arrow_strokes(origins: Array, directions: Array, tip_scale: float = 0.2, angle: float = 45) -> Array:
+    """The six ends of each arrow's shaft and barbs. A barb turns `angle` degrees from the shaft."""
+    tips = origins + directions
+    back = directions * (-tip_scale * math.cos(math.radians(angle)))
+    aside = directions[:, ::-1] * [-1, 1] * (tip_scale * math.sin(math.radians(angle)))
+    return np.stack([origins, tips, tips, tips + back + aside, tips, tips + back - aside], axis=1).reshape(-1, 2)

@@ -1,0 +1,89 @@
+"""Depth-tested lines in a 3-D scene. They are unlit, and their width is in pixels."""
+
+import numpy as np
+
+import taichi_go as ti
+from taichi_go._launch.kernel import library_kernel
+from taichi_go._media.pixels import Array
+
+from . import bands
+from .bands import BAND, bands_of, columns, is_finite, own_or_shared
+from .flat import nearest_on_stroke, stroke_rows
+from .frame import Frame, floats
+from .types import Scalars, Span, Spans, Vec2, Vec3s, Vec4, Vec4s
+from .view import FAR, NEAR, View, homogeneous, read_lens
+
+_THINNEST_REACH = 0.505  # Any less, and a line between two rows of pixel centres would vanish.
+
+
+@library_kernel
+def _clip(
+    optics: Scalars,
+    ends: Vec3s,
+    colors: Vec3s,
+    reach: float,
+    width: int,
+    height: int,
+    placed: Vec4s,
+    tints: Vec3s,
+    spans: Spans,
+) -> None:
+    """Cut lines at the near plane. An end in `placed` is (x, y, 1 / w, distance)."""
+    for k in spans:
+        lens = read_lens(optics)
+        start, end = ends[2 * k], ends[2 * k + 1]
+        first_color, last_color = own_or_shared(colors, 2 * k), own_or_shared(colors, 2 * k + 1)
+        gaps = -Vec2(start.z, end.z) - lens[NEAR]
+        for side in ti.static(range(2)):
+            along = ti.select(gaps[side] < 0, gaps[0] / (gaps[0] - gaps[1]), side)
+            point = start + (end - start) * along
+            place = homogeneous(lens, point)
+            placed[k, side] = Vec4(place.xy / place.z, 1 / place.z, -point.z)
+            tints[k, side] = first_color + (last_color - first_color) * along
+        one, other = placed[k, 0].xy, placed[k, 1].xy
+        visible = gaps.max() >= 0 and is_finite(one) and is_finite(other)
+        span = bands_of(ti.min(one, other) - reach, ti.max(one, other) + reach, Span(width, height))
+        spans[k] = ti.select(visible, span, 0)
+
+
+@library_kernel
+def _trace(
+    pixels: Vec3s,
+    depth: Scalars,
+    starts: Scalars,
+    shapes: Scalars,
+    placed: Vec4s,
+    tints: Vec3s,
+    reach: float,
+    far: float,
+) -> None:
+    ti.loop_config(block_dim=1)
+    for band in range(pixels.shape[0]):
+        for slot in range(starts[band], starts[band + 1]):
+            k = shapes[slot]
+            start, end = placed[k, 0], placed[k, 1]
+            left, right = columns(ti.min(start.x, end.x) - reach, ti.max(start.x, end.x) + reach, band)
+            for column in range(left, right):
+                x = band * BAND + column + 0.5
+                bottom, top = stroke_rows(start.xy, end.xy, reach, x, pixels.shape[2])
+                for y in range(bottom, top):
+                    along, gap = nearest_on_stroke(start.xy, end.xy, Vec2(x, y + 0.5))
+                    share = along * end.z / (along * end.z + (1 - along) * start.z)  # Undoes the perspective.
+                    distance = start.w + (end.w - start.w) * share
+                    if gap <= reach and distance <= ti.min(depth[band, column, y], far):
+                        depth[band, column, y] = distance
+                        pixels[band, column, y] = tints[k, 0] + (tints[k, 1] - tints[k, 0]) * share
+
+
+def draw_view_lines(frame: Frame, view: View, ends: Array, colors: Array, width: float) -> None:
+    """`ends`, in view space, has two rows for each line; so has `colors`, unless it has one for all."""
+    count, reach = len(ends) // 2, max(width / 2, _THINNEST_REACH)
+    placed, tints = np.empty((count, 2, 4), np.float32), np.empty((count, 2, 3), np.float32)
+    spans = bands.empty_spans(count)
+    _clip(view.lens, floats(ends), floats(colors), reach, *frame.size, placed, tints, spans)
+    _trace(frame.bands, frame.depth, *bands.sort(spans, frame.band_count), placed, tints, reach, float(view.lens[FAR]))
+
+
+def draw_lines(frame: Frame, view: View, ends: Array, colors: Array, width: float) -> None:
+    if len(ends):
+        draw_view_lines(frame, view, view.points(ends), colors, width)

@@ -1,0 +1,21 @@
+"""Images, videos and 3-D data files."""
+
+from . import image, np2ply, video, vtk
+from .image import imread, imresize, imshow, imwrite
+from .np2ply import PLYWriter
+from .video import VideoManager
+from .vtk import write_vtk
+
+__all__ = [
+    "PLYWriter",
+    "VideoManager",
+    "image",
+    "imread",
+    "imresize",
+    "imshow",
+    "imwrite",
+    "np2ply",
+    "video",
+    "vtk",
+    "write_vtk",
+]
