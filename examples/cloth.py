@@ -1,9 +1,9 @@
 """A flag in the wind, in 3-D, by position-based dynamics. Drag with the right button to look round."""
 
 import numpy as np
-import taichi_go.math as tm
 
 import taichi_go as ti
+import taichi_go.math as tm
 
 ti.init()
 

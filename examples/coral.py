@@ -1,8 +1,7 @@
 """Coral grows by Gray and Scott's reaction and diffusion. Sow more with the mouse; the sliders change the species."""
 
-import taichi_go.math as tm
-
 import taichi_go as ti
+import taichi_go.math as tm
 
 ti.init()
 

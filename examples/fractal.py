@@ -1,8 +1,7 @@
 """Newton's fractal: which root of a polynomial each starting point finds, while the roots wander."""
 
-import taichi_go.math as tm
-
 import taichi_go as ti
+import taichi_go.math as tm
 
 ti.init()
 

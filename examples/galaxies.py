@@ -1,8 +1,7 @@
 """Two galaxies collide: 100,000 stars as lit spheres. Fly with w, a, s, d and the right mouse button."""
 
-import taichi_go.math as tm
-
 import taichi_go as ti
+import taichi_go.math as tm
 
 ti.init()
 

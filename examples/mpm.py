@@ -1,9 +1,9 @@
 """A dam breaks over rings of jelly: the moving least squares material point method (Hu et al., 2018)."""
 
 import numpy as np
-import taichi_go.math as tm
 
 import taichi_go as ti
+import taichi_go.math as tm
 
 ti.init()
 

@@ -3,9 +3,9 @@
 import sys
 
 import numpy as np
-import taichi_go.math as tm
 
 import taichi_go as ti
+import taichi_go.math as tm
 
 ti.init()
 

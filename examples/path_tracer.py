@@ -1,8 +1,7 @@
 """A path tracer: matte, metal and glass balls under an evening sky. The picture clears as samples add up."""
 
-import taichi_go.math as tm
-
 import taichi_go as ti
+import taichi_go.math as tm
 
 ti.init()
 

@@ -1,8 +1,7 @@
 """Three plumes of warm smoke, by Stam's stable fluids. Hold the mouse button to add more."""
 
-import taichi_go.math as tm
-
 import taichi_go as ti
+import taichi_go.math as tm
 
 ti.init()
 

@@ -32,3 +32,9 @@ def runtime(request):
 def fresh():
     """Like `runtime`, but only tuned: for tests whose result cannot depend on lanes or threads."""
     yield from _running({})
+
+
+@pytest.fixture(scope="module", params=CONFIGURATIONS)
+def shared_runtime(request):
+    """Like `runtime`, but one for a whole file, so that kernels which its tests share are compiled once."""
+    yield from _running(CONFIGURATIONS[request.param])

@@ -1,4 +1,4 @@
-"""Checking the points, colours and indices that programs pass. Every result is a copy that later writes cannot change."""
+"""Checking the points, colours and indices that programs pass. Results are copies, safe from later writes."""
 
 import sys
 import warnings

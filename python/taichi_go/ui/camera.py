@@ -72,11 +72,11 @@ class Camera:
         self._right = float(right)
 
     def top(self, top: float) -> None:
-        """Set one horizontal side of a parallel projection; -1 at first. As in Taichi, it is the picture's lower side."""
+        """Set a parallel projection's lower side (the name is Taichi's); -1 at first."""
         self._top = float(top)
 
     def bottom(self, bottom: float) -> None:
-        """Set the other horizontal side of a parallel projection; 1 at first."""
+        """Set a parallel projection's upper side; 1 at first."""
         self._bottom = float(bottom)
 
     def z_near(self, z_near: float) -> None:

@@ -185,7 +185,7 @@ class GUI:
     def circles(
         self, pos: Any, radius: Any = 1, color: Any = _WHITE, palette: Any = None, palette_indices: Any = None
     ) -> None:
-        """Draw discs. `radius` and `color` are one for all or one for each; or disc i is palette[palette_indices[i]]."""
+        """Draw discs. `radius` and `color` are one for all or one for each, or `palette_indices` index `palette`."""
         centers = self._pixels(pos, "pos") + 0.5  # Taichi centres a disc on the pixel whose corner it is given.
         if palette is None:
             colors = _colors(color, len(centers))
@@ -251,7 +251,7 @@ class GUI:
         self.arrows(_field_points(directions, "direction", 3, bound), directions, radius, color, **kwargs)
 
     def vector_field(self, vector_field: Any, arrow_spacing: int = 5, color: Any = _WHITE) -> None:
-        """Draw every `arrow_spacing`-th vector of a 2-D field, scaled so that the longest spans a tenth of the window."""
+        """Draw every `arrow_spacing`-th vector of a 2-D field. The longest spans a tenth of the window."""
         self.arrows(*geometry.sampled_arrows(vector_field, arrow_spacing, _LONGEST_FIELD_ARROW), color=color)
 
     def text(self, content: str, pos: Any, font_size: float = 15, color: int = _WHITE) -> None:

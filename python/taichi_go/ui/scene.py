@@ -24,7 +24,7 @@ class Scene:
     """Collects shapes and point lights until `Canvas.scene` draws them. The camera and the ambient light stay.
 
     The offsets and counts of its methods draw a part of a shape. With `indices`, `index_offset` and `index_count`
-    choose among those and `vertex_offset` is added to each; without, `vertex_offset` and `vertex_count` choose vertices.
+    choose among those and `vertex_offset` is added to each; without, `vertex_offset` and `vertex_count` choose.
     """
 
     def __init__(self) -> None:

@@ -122,7 +122,7 @@ class Window:
         return np.fmin(np.fmax(self._picture().rgba(), 0), 1)
 
     def get_depth_buffer_as_numpy(self) -> Array:
-        """The scene's depths, with the shape (width, height): 1 at the near plane, 0 at the far one and for no shape."""
+        """The scene's depths, with the shape (width, height): 1 at the near plane, 0 at the far one or beyond."""
         frame, view = self._picture(), self._sheet.view
         return np.zeros(frame.size, np.float32) if view is None else view.device_depth(frame.unbanded(frame.depth))
 
