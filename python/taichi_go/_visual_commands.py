@@ -3,7 +3,6 @@
 import argparse
 import ast
 import contextlib
-import importlib.util
 import os
 import runpy
 import sys
@@ -51,10 +50,7 @@ def add_example_command(subparsers: Any) -> None:
 
 
 def _gallery() -> dict[str, Path]:
-    spec = importlib.util.find_spec("taichi_go.examples")
-    # In a source tree the gallery stands beside python/; packaging moves it in.
-    folder = Path(spec.origin).parent if spec and spec.origin else Path(__file__).parents[2] / "examples"
-    return {path.stem: path for path in sorted(folder.glob("[!_]*.py"))}
+    return {path.stem: path for path in sorted(Path(__file__).with_name("examples").glob("[!_]*.py"))}
 
 
 def _example(args: argparse.Namespace) -> int:
