@@ -31,7 +31,7 @@ def _fill(pixels: Vec3s, red: float, green: float, blue: float) -> None:
 def _pack(bands: Vec3s, words: Scalars) -> None:
     height = bands.shape[2]
     for band, y, column in ti.ndrange(bands.shape[0], height, BAND):
-        level = int(ti.min(ti.max(bands[band, column, y], 0.0), 1.0) * 255 + LEVEL_NUDGE)
+        level = ti.cast(ti.min(ti.max(bands[band, column, y], 0.0), 1.0) * 255 + LEVEL_NUDGE, ti.i32)
         words[height - 1 - y, band, column] = ti.cast(level.x << 16 | level.y << 8 | level.z, ti.u32)
 
 
