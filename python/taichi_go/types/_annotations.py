@@ -1,6 +1,6 @@
 """Annotations that say how a parameter is passed: as a template, an array or a reference."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from taichi_go import _dtypes
 from taichi_go.types._matrix_type import MatrixType, VectorType
@@ -97,9 +97,5 @@ template = Template
 ndarray = NdarrayType
 
 # The spellings for annotations. The argument can be of any class, so type checkers should allow any use of it.
-if TYPE_CHECKING:
-    TemplateHint = Any
-    NDArray = Any
-else:
-    TemplateHint = Template
-    NDArray = NdarrayType
+TemplateHint: Any = Template
+NDArray: Any = NdarrayType
