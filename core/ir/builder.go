@@ -190,10 +190,14 @@ func (b *Builder) ForEach(options Loop, node *SNode, body func(loop *Instr)) *In
 }
 
 // While builds a loop that only a Break ends.
-func (b *Builder) While(body func(loop *Instr)) *Instr { return b.construct(&Instr{Op: While}, 0, body) }
+func (b *Builder) While(body func(loop *Instr)) *Instr {
+	return b.construct(&Instr{Op: While}, 0, body)
+}
 
 // Scope builds a block that a Break may leave.
-func (b *Builder) Scope(body func(scope *Instr)) *Instr { return b.construct(&Instr{Op: Scope}, 0, body) }
+func (b *Builder) Scope(body func(scope *Instr)) *Instr {
+	return b.construct(&Instr{Op: Scope}, 0, body)
+}
 
 func (b *Builder) construct(in *Instr, indices int, body func(*Instr)) *Instr {
 	in.Blocks = []*Block{{}}

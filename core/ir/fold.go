@@ -246,3 +246,26 @@ func divide(op Op, t types.Type, x, y uint64) uint64 {
 	}
 	return quotient
 }
+
+// Identity returns the operand that leaves a value unchanged under a commutative operation.
+func Identity(op Op, t types.Type) *Instr {
+	least := int64(0)
+	if t.IsSigned() {
+		least = -1 << (t.Bits() - 1)
+	}
+	switch {
+	case op == Mul:
+		return Int(t, 1)
+	case op == And:
+		return Int(t, -1)
+	case op == Min && t.IsFloat():
+		return Float(t, math.Inf(1))
+	case op == Max && t.IsFloat():
+		return Float(t, math.Inf(-1))
+	case op == Min:
+		return Int(t, ^least)
+	case op == Max:
+		return Int(t, least)
+	}
+	return Int(t, 0)
+}

@@ -13,12 +13,13 @@ import (
 
 // Instr is one instruction. Op says which of the fields matter; op.go describes each.
 type Instr struct {
-	Op     Op
-	Type   types.Type // of the result; Void if there is none
-	Update Op         // what an Atomic or a Modify applies
-	Flags  Flags
-	Args   []*Instr
-	Blocks []*Block
+	Op      Op
+	Type    types.Type // of the result; Void if there is none
+	Update  Op         // what an Atomic or a Modify applies
+	Flags   Flags
+	Sharing Sharing // of an Atomic or a Modify
+	Args    []*Instr
+	Blocks  []*Block
 	// Bits holds a Const (integers extended to 64 bits, floats as float64 bits) or the number of a Slot.
 	Bits uint64
 	Site *Site
@@ -47,6 +48,8 @@ const (
 	NoWrap
 	// Unguarded accesses are known to be in range.
 	Unguarded
+	// Exclusive stores go to a cell that no other iteration writes, whether or not this one does.
+	Exclusive
 )
 
 // Block is a sequence of instructions. Break, Continue and Return may only come last.
@@ -91,9 +94,10 @@ type Loop struct {
 	Threads   int    // the most threads to use; 0 for no limit
 	Vectorize Choice // Always also promises that iterations are independent
 
-	Ordered bool   // the order of iterations can be observed
-	Lanes   int    // iterations that run at once
-	Why     string // the reason for Ordered or for a single lane
+	Ordered      bool   // each thread takes one run of iterations, since their order can be observed
+	Vectorizable bool   // neighbouring iterations may run at once
+	Lanes        int    // iterations that do; 0 or 1 for a scalar loop
+	Why          string // the reason for Ordered or for a single lane
 }
 
 // Function is a ti.real_func. Its parameters are Body.Params; a by-reference one is a u64 address.
@@ -109,6 +113,7 @@ type MessageKind string
 // The kinds of message.
 const (
 	Output       MessageKind = "print"
+	Overflow     MessageKind = "overflow" // a print, which the location of its site follows
 	Assertion    MessageKind = "assertion"
 	ZeroDivision MessageKind = "zero_division"
 	OutOfBounds  MessageKind = "out_of_bounds" // a guard dropped an access: a warning
@@ -185,6 +190,21 @@ func (in *Instr) Place() Place {
 		index = index[:len(index)-1]
 	}
 	return Place{Var: in.Var, Buffer: in.Buffer, Index: index}
+}
+
+// TaskLoop returns the parallel loop of a Task.
+func (in *Instr) TaskLoop() *Instr {
+	for _, inner := range in.Body().Instrs {
+		if inner.Op == For && inner.Loop.Parallel {
+			return inner
+		}
+	}
+	return nil
+}
+
+// Writes reports whether the instruction may change the memory that it refers to.
+func (in *Instr) Writes() bool {
+	return in.Op.Class() == Memory && in.Op != Load && in.Op != Read
 }
 
 // Walk visits each instruction of the block, a construct before its contents.

@@ -86,15 +86,13 @@ func (p Place) Components() []*Component {
 	return all
 }
 
-// Sharing says who else may touch the target of a Modify.
+// Sharing says how an atomic update keeps out of the way of other threads.
 type Sharing uint8
 
-// The ways to update memory, from the dearest to the cheapest.
+// The kinds of sharing. An update that needs neither becomes a load and a store.
 const (
-	Contended Sharing = iota // other threads may: the update is atomic
-	Scattered                // nothing reads it during the loop: each thread may update a private copy
-	Colliding                // only this thread may, but several of its lanes at once
-	Reduced                  // one cell for the whole loop: accumulate first, and update it once
+	Contended Sharing = iota // it uses the CPU's atomic instructions
+	Scattered                // a sum that nothing reads during the task: each thread may add to a private copy
 )
 
 // Access is the address of a Read, Write, Modify or Locate: Storage + Args[0]*Scale + Displacement.
@@ -102,15 +100,26 @@ const (
 // Args continues with Checks pairs (x, limit), and ends with the value, if there is one. The access happens only
 // if x < limit, unsigned, for each pair. If not, a Read gives 0 and Warning is reported.
 type Access struct {
-	Storage      *Storage // nil for the local array Instr.Var
+	Storage      *Storage     // nil for Instr.Var
+	Components   []*Component // those of Storage that it may touch
 	Scale        int64
 	Displacement int64
 	Checks       int
-	Warning      *Message
-	Sharing      Sharing
-	// Region bounds what a Scattered update can touch, in bytes from Storage; zero for all of it.
-	Region [2]int64
-	// Group lists the accesses to neighbouring bytes that are carried out with this one, itself included, by
-	// ascending Displacement. They are adjacent in their block.
+	// Bounded is set if the checks alone prove the address valid, even in a lane that is switched off.
+	Bounded bool
+	Warning *Message
+	// Group lists the accesses that differ from this one only in Displacement and value and are carried out with
+	// it, itself included, by ascending Displacement. They are adjacent in their block.
 	Group []*Instr
+}
+
+// Check returns the operands of one of an access's checks.
+func (in *Instr) Check(k int) (x, limit *Instr) { return in.Args[1+2*k], in.Args[2+2*k] }
+
+// AccessType is the type of the value that a Read, Write or Modify moves.
+func (in *Instr) AccessType() types.Type {
+	if in.Op == Write {
+		return in.Value().Type
+	}
+	return in.Type
 }

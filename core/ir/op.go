@@ -80,11 +80,13 @@ const (
 	Assert // a u1 condition, then the operands of Message; ends the launch if the condition is false
 	Call   // Callee and its arguments
 	Result // the result numbered Bits of the Call that is its operand
+	Across // combines the lanes of its operand with Update
 
 	If    // a u1 condition, and two Blocks
 	For   // an i32 begin and end for each axis, last axis fastest; or the active cells of Node
 	While // repeats its Body until a Break
 	Scope // runs its Body once: a named block that a Break may leave
+	Task  // runs its Body on several threads, each with a share of the one parallel For in it
 
 	Break    // leaves Target, a For, While or Scope, from any depth
 	Continue // ends this iteration of Target, from any depth
@@ -196,11 +198,13 @@ var ops = [opCount]struct {
 	Assert:     {name: "assert", class: Effect},
 	Call:       {name: "call", class: Effect},
 	Result:     {name: "result", class: Effect},
+	Across:     {name: "across", class: Effect},
 
 	If:    {name: "if", class: Construct},
 	For:   {name: "for", class: Construct},
 	While: {name: "while", class: Construct},
 	Scope: {name: "scope", class: Construct},
+	Task:  {name: "task", class: Construct},
 
 	Break:    {name: "break", class: Jump},
 	Continue: {name: "continue", class: Jump},

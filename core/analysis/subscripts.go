@@ -1,0 +1,222 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/taichi-go/taichi_go/core/ir"
+)
+
+// This file proves that two accesses never reach one cell from different iterations. It takes each index to be in
+// range on its axis; a program that breaks that may race, but the guards keep it from crashing.
+
+// axisForm is one index of an access, as a sum of three parts.
+type axisForm struct {
+	whole     Affine
+	invariant Affine   // the same in every iteration
+	indices   Affine   // multiples of the loop's own indices
+	rest      Affine   // the constant, and whatever else changes
+	local     Interval // of rest
+	span      Interval // of indices + rest
+	limits    []Interval
+}
+
+func (d *Dependence) axisFormOf(value *ir.Instr) axisForm {
+	form := axisForm{whole: AffineOf(value)}
+	var varying Affine
+	form.invariant, varying = form.whole.Split(func(t Term) bool { return !d.inside.Values[t.Atom] })
+	form.indices, form.rest = varying.Split(func(t Term) bool { return slices.Contains(d.loop.Body().Params, t.Atom) })
+	form.local, form.span = d.ranges.OfSum(form.rest), d.ranges.OfSum(varying)
+	for _, term := range form.indices.Terms {
+		form.limits = append(form.limits, d.ranges.OfSum(Affine{Terms: []Term{term}}))
+	}
+	return form
+}
+
+// colour is a condition such as (i + j) % 2 == parity, which all iterations that reach an access satisfy.
+type colour struct {
+	sum     Affine
+	modulus int64
+}
+
+func (d *Dependence) colourOf(condition *ir.Instr, truth bool) *colour {
+	switch {
+	case condition.Op == ir.Not:
+		return d.colourOf(condition.Args[0], !truth)
+	case condition.Op == ir.And && truth, condition.Op == ir.Or && !truth:
+		if found := d.colourOf(condition.Args[0], truth); found != nil {
+			return found
+		}
+		return d.colourOf(condition.Args[1], truth)
+	}
+	sum, modulus, _, ok := Residue(condition, truth, d.inside)
+	if !ok {
+		return nil
+	}
+	return &colour{sum, modulus}
+}
+
+// Residue recognises a condition that, when it has the given truth, says sum % modulus == residue, with a residue
+// from outside a loop.
+func Residue(condition *ir.Instr, truth bool, loop Inside) (sum Affine, modulus int64, residue *ir.Instr, ok bool) {
+	if condition.Op != ir.Eq && condition.Op != ir.Ne {
+		return sum, 0, nil, false
+	}
+	remainder, residue := condition.Args[0], condition.Args[1]
+	if loop.Values[residue] {
+		remainder, residue = residue, remainder
+	}
+	if remainder.Op == ir.Mod || remainder.Op == ir.And {
+		modulus, ok = remainder.Args[1].IntValue()
+	}
+	if remainder.Op == ir.And {
+		modulus++
+	}
+	// Only a power of two divides 2^32, so that the residue survives wrapping.
+	if !ok || modulus < 2 || modulus&(modulus-1) != 0 || loop.Values[residue] {
+		return sum, 0, nil, false
+	}
+	if truth != (condition.Op == ir.Eq) {
+		ok = modulus == 2 && (residue.Is(0) || residue.Is(1))
+		residue = ir.Int(residue.Type, int64(residue.Bits^1))
+	}
+	return AffineOf(remainder.Args[0]), modulus, residue, ok
+}
+
+// mayMeet reports whether a in one iteration and b in another can be the same cell.
+func (d *Dependence) mayMeet(a, b *Touch) bool {
+	if !a.exact || !b.exact {
+		return true
+	}
+	if d.aliasing.Overlap && a.Instr.Buffer != nil {
+		x, y := a.Instr.Place().Components(), b.Instr.Place().Components()
+		if x[0].Layout == nil || y[0].Layout == nil {
+			return true
+		}
+		if !slices.ContainsFunc(x, func(c *ir.Component) bool { return slices.Contains(y, c) }) {
+			return false
+		}
+	}
+	if len(a.axes) != len(b.axes) {
+		return true
+	}
+	// distance holds, for each index of the loop that is settled, its value for a minus its value for b.
+	distance := map[*ir.Instr]int64{}
+	indices := d.loop.Body().Params
+	for _, index := range indices {
+		if bounds, ok := d.bounds[index]; ok && AffineOf(bounds[1]).Plus(AffineOf(bounds[0]), -1).Equals(Affine{Constant: 1}) {
+			distance[index] = 0
+		}
+	}
+	for range max(1, len(indices)) {
+		for axis := range a.axes {
+			if x, y := a.axes[axis], b.axes[axis]; x.invariant.Equals(y.invariant) {
+				if disjoint(x, y) {
+					return false
+				}
+				settle(x, y, distance)
+				d.settleRowMajor(x, y, distance)
+			}
+		}
+	}
+	if a.colour != nil && a.colour == b.colour && d.coloursDiffer(a.colour, distance) {
+		return false
+	}
+	return slices.ContainsFunc(indices, func(index *ir.Instr) bool {
+		gap, settled := distance[index]
+		return !settled || gap != 0
+	})
+}
+
+func disjoint(x, y axisForm) bool {
+	step := int64(1) << 32
+	exactStep := int64(0)
+	for _, term := range slices.Concat(x.indices.Terms, x.rest.Terms, y.indices.Terms, y.rest.Terms) {
+		step, exactStep = GCD(step, term.Factor), GCD(exactStep, term.Factor)
+	}
+	gap := x.rest.Constant - y.rest.Constant
+	return gap%step != 0 || exactStep != 0 && gap%exactStep != 0 || x.span.Hi < y.span.Lo || y.span.Hi < x.span.Lo
+}
+
+// settle finds the distance of the unsettled index with the largest factor, if the other terms are too small to
+// make up for a step of it.
+func settle(x, y axisForm, distance map[*ir.Instr]int64) {
+	const sane = 1 << 40
+	if !x.indices.Equals(y.indices) || !x.local.Within(-sane, sane) || !y.local.Within(-sane, sane) {
+		return
+	}
+	var lead Term
+	for _, term := range x.indices.Terms {
+		if _, settled := distance[term.Atom]; !settled && abs(term.Factor) > abs(lead.Factor) {
+			lead = term
+		}
+	}
+	// lead.Factor * distance must lie in need.
+	need := Interval{y.local.Lo - x.local.Hi, y.local.Hi - x.local.Lo}
+	for k, term := range x.indices.Terms {
+		gap, settled := distance[term.Atom]
+		mine, theirs := x.limits[k], y.limits[slices.Index(y.indices.Terms, term)]
+		switch {
+		case term == lead:
+		case settled:
+			need = Interval{need.Lo - term.Factor*gap, need.Hi - term.Factor*gap}
+		case !mine.Within(-sane, sane) || !theirs.Within(-sane, sane):
+			return
+		default:
+			need = Interval{need.Lo + theirs.Lo - mine.Hi, need.Hi + theirs.Hi - mine.Lo}
+		}
+	}
+	switch step := abs(lead.Factor); {
+	case lead.Atom == nil:
+	case need.Within(1-step, step-1):
+		distance[lead.Atom] = 0
+	case need.Lo == need.Hi && need.Lo%step == 0:
+		distance[lead.Atom] = need.Lo / lead.Factor
+	}
+}
+
+// settleRowMajor handles i*n + j with j in range(n), for an n that is known only at run time.
+func (d *Dependence) settleRowMajor(x, y axisForm, distance map[*ir.Instr]int64) {
+	row, column := d.rowMajor(x)
+	otherRow, otherColumn := d.rowMajor(y)
+	if row == nil || row != otherRow || x.whole.Constant != y.whole.Constant {
+		return
+	}
+	for _, factor := range row.Args {
+		if slices.Contains(d.loop.Body().Params, factor) {
+			distance[factor] = 0
+		}
+	}
+	if column == otherColumn && slices.Contains(d.loop.Body().Params, column) {
+		distance[column] = 0
+	}
+}
+
+func (d *Dependence) rowMajor(form axisForm) (row, column *ir.Instr) {
+	terms := slices.Concat(form.indices.Terms, form.rest.Terms)
+	if len(terms) != 2 || terms[0].Factor != 1 || terms[1].Factor != 1 {
+		return nil, nil
+	}
+	for k := range terms {
+		row, column = terms[k].Atom, terms[1-k].Atom
+		bounds, isIndex := d.bounds[column]
+		if isIndex && row.Op == ir.Mul && bounds[0].Is(0) && !d.inside.Values[bounds[1]] &&
+			(Same(row.Args[0], bounds[1]) || Same(row.Args[1], bounds[1])) {
+			return row, column
+		}
+	}
+	return nil, nil
+}
+
+func (d *Dependence) coloursDiffer(c *colour, distance map[*ir.Instr]int64) bool {
+	difference := int64(0)
+	for _, term := range c.sum.Terms {
+		gap, settled := distance[term.Atom]
+		if !settled && d.inside.Values[term.Atom] {
+			return false
+		}
+		difference += term.Factor * gap
+	}
+	return difference%c.modulus != 0
+}
+
+func abs(v int64) int64 { return max(v, -v) }

@@ -1,0 +1,153 @@
+package passes
+
+import (
+	"math"
+
+	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/types"
+)
+
+// applyAlgebra returns a simpler value that equals a pure instruction, or nil. It also moves a constant operand of
+// a commutative operation to the right, which the analyses rely on.
+func applyAlgebra(b *ir.Builder, in *ir.Instr, fastMath bool) *ir.Instr {
+	if in.Op.Commutative() && in.Args[0].Op == ir.Const {
+		in.Args[0], in.Args[1] = in.Args[1], in.Args[0]
+	}
+	x := in.Args[0]
+	switch {
+	case in.Op == ir.Select:
+		return simplifySelect(b, in)
+	case in.Op == ir.Cast:
+		return simplifyCast(b, in)
+	case (in.Op == ir.Not || in.Op == ir.Neg) && x.Op == in.Op, in.Op == ir.BitCast && x.Op == in.Op && x.Args[0].Type == in.Type:
+		return x.Args[0]
+	case len(in.Args) != 2:
+		return nil
+	case in.Op.Class() == ir.Comparison:
+		return simplifyComparison(b, in)
+	case in.Type.IsInt():
+		return simplifyInteger(b, in)
+	}
+	return simplifyFloat(b, in, fastMath && in.Flags&ir.Precise == 0)
+}
+
+func simplifySelect(b *ir.Builder, in *ir.Instr) *ir.Instr {
+	condition, yes, no := in.Args[0], in.Args[1], in.Args[2]
+	switch {
+	case yes == no:
+		return yes
+	case condition.Op == ir.Not:
+		return b.Op(ir.Select, condition.Args[0], no, yes)
+	case yes.Op == ir.Select && yes.Args[0] == condition:
+		return b.Op(ir.Select, condition, yes.Args[1], no)
+	case no.Op == ir.Select && no.Args[0] == condition:
+		return b.Op(ir.Select, condition, yes, no.Args[2])
+	case in.Type != types.U1:
+		return nil
+	case no.Is(0) || no == condition:
+		return b.Op(ir.And, condition, yes)
+	case yes.Is(1) || yes == condition:
+		return b.Op(ir.Or, condition, no)
+	case yes.Is(0):
+		return b.Op(ir.And, b.Op(ir.Not, condition), no)
+	case no.Is(1):
+		return b.Op(ir.Or, b.Op(ir.Not, condition), yes)
+	}
+	return nil
+}
+
+func simplifyCast(b *ir.Builder, in *ir.Instr) *ir.Instr {
+	x := in.Args[0]
+	switch {
+	case x.Type == in.Type:
+		return x
+	case x.Op == ir.Cast && x.Args[0].Type == types.U1:
+		return b.Cast(x.Args[0], in.Type)
+	case in.Type == types.U1:
+		return b.OpInt(ir.Ne, x, 0)
+	case x.Op == ir.Cast && x.Args[0].Type == in.Type && in.Type.IsFloat() == x.Type.IsFloat() && x.Type.Bits() >= in.Type.Bits():
+		return x.Args[0]
+	}
+	return nil
+}
+
+func simplifyComparison(b *ir.Builder, in *ir.Instr) *ir.Instr {
+	x, y := in.Args[0], in.Args[1]
+	if x == y && x.Type.IsInt() {
+		return ir.Bool(in.Op == ir.Eq || in.Op == ir.Le)
+	}
+	if x.Op == ir.Cast && x.Args[0].Type == types.U1 {
+		x = x.Args[0]
+	}
+	if x.Type == types.U1 && (in.Op == ir.Eq || in.Op == ir.Ne) && (y.Is(0) || y.Is(1)) {
+		if y.Is(1) == (in.Op == ir.Eq) {
+			return x
+		}
+		return b.Op(ir.Not, x)
+	}
+	return nil
+}
+
+func simplifyInteger(b *ir.Builder, in *ir.Instr) *ir.Instr {
+	op, x, y := in.Op, in.Args[0], in.Args[1]
+	allOnes := y.Op == ir.Const && y.Bits == y.Type.Wrap(math.MaxUint64)
+	switch {
+	case y.Is(0) && (op == ir.Add || op == ir.Sub || op == ir.Or || op == ir.Xor || op == ir.Shl || op == ir.Shr),
+		y.Is(1) && (op == ir.Mul || op == ir.Div || op == ir.FloorDiv),
+		x == y && (op == ir.And || op == ir.Or || op == ir.Min || op == ir.Max), allOnes && op == ir.And:
+		return x
+	case y.Is(0) && (op == ir.Mul || op == ir.And), allOnes && op == ir.Or:
+		return y
+	case x == y && (op == ir.Sub || op == ir.Xor), y.Is(1) && (op == ir.Rem || op == ir.Mod):
+		return ir.Int(in.Type, 0)
+	case y.Op == ir.Const && op == ir.Sub:
+		return b.Op(ir.Add, x, b.Op(ir.Neg, y))
+	case y.Op == ir.Const && (op == ir.Add || op == ir.Mul) && x.Op == op && x.Args[1].Op == ir.Const:
+		return b.Op(op, x.Args[0], b.Op(op, x.Args[1], y))
+	case (op == ir.And || op == ir.Or) && isWidenedBool(x) && isWidenedBool(y):
+		return b.Cast(b.Op(op, x.Args[0], y.Args[0]), in.Type)
+	}
+	return nil
+}
+
+func isWidenedBool(v *ir.Instr) bool { return v.Op == ir.Cast && v.Args[0].Type == types.U1 }
+
+func simplifyFloat(b *ir.Builder, in *ir.Instr, relaxed bool) *ir.Instr {
+	op, x, y := in.Op, in.Args[0], in.Args[1]
+	constant, isConstant := y.FloatValue()
+	reciprocal := in.Type.Round(1 / constant)
+	fraction, _ := math.Frexp(constant)
+	switch {
+	case op == ir.Pow && isConstant && relaxed:
+		return simplifyPower(b, x, constant)
+	case !isConstant:
+		return nil
+	case y.Is(1) && (op == ir.Mul || op == ir.Div), relaxed && y.Is(0) && (op == ir.Add || op == ir.Sub):
+		return x
+	case y.Is(-1) && op == ir.Mul:
+		return b.Op(ir.Neg, x)
+	case relaxed && y.Is(0) && op == ir.Mul:
+		// As in Taichi. Stencil weights and identity matrices are full of zeros.
+		return y
+	case op == ir.Div && (relaxed || math.Abs(fraction) == 0.5) && math.Abs(reciprocal) > 1e-30 && math.Abs(reciprocal) < 1e30 &&
+		in.Type != types.F16:
+		return b.Op(ir.Mul, x, ir.Float(in.Type, reciprocal))
+	}
+	return nil
+}
+
+func simplifyPower(b *ir.Builder, x *ir.Instr, exponent float64) *ir.Instr {
+	const mostSquarings = 64
+	whole := math.Floor(exponent)
+	switch {
+	case math.Abs(exponent) > mostSquarings:
+		return nil
+	case exponent == whole:
+		return b.Op(ir.PowInt, x, i32(int64(whole)))
+	case exponent == whole+0.5 && exponent > 0:
+		return b.Op(ir.Mul, b.Op(ir.PowInt, x, i32(int64(whole))), b.Op(ir.Sqrt, x))
+	case exponent == whole+0.5:
+		return b.Op(ir.Div, ir.Int(x.Type, 1), simplifyPower(b, x, -exponent))
+	}
+	return nil
+}

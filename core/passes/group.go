@@ -1,0 +1,113 @@
+package passes
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/taichi-go/taichi_go/core/analysis"
+	"github.com/taichi-go/taichi_go/core/ir"
+)
+
+// groupAccesses brings together the accesses to the components of one cell, so that they share their guards and
+// their address, and move as short vectors. Reads move up to the first of them, and writes down to the last.
+func groupAccesses(u *unit) {
+	for _, body := range u.Bodies() {
+		uses := analysis.Uses(body)
+		var visit func(b *ir.Block)
+		visit = func(b *ir.Block) {
+			for _, in := range b.Instrs {
+				for _, inner := range in.Blocks {
+					visit(inner)
+				}
+			}
+			groupWithin(b, u.aliasing, uses)
+		}
+		visit(body)
+	}
+}
+
+// These bound the search, and the registers that one group needs.
+const (
+	maxOpenGroups = 32
+	maxGroupSize  = 16
+)
+
+type accessGroup struct {
+	members []*ir.Instr
+	// written holds the locations that have changed since a group of reads began.
+	written map[analysis.Location]bool
+}
+
+func groupWithin(b *ir.Block, aliasing analysis.Aliasing, uses map[*ir.Instr]int) {
+	var open []*accessGroup
+	groupOf := map[*ir.Instr]*accessGroup{}
+	for _, in := range b.Instrs {
+		if in.Op.Pure() || in.Op.Class() == ir.Memory && in.Access == nil {
+			continue
+		}
+		if in.Access == nil || in.Var != nil && in.Var.Ref != nil {
+			open = nil
+			continue
+		}
+		touched := aliasing.Touches(in)
+		groupable := in.Var == nil && in.Op != ir.Locate && (in.Op != ir.Modify || uses[in] == 0)
+		var joined *accessGroup
+		open = slices.DeleteFunc(open, func(g *accessGroup) bool {
+			if groupable && joined == nil && g.accepts(in, touched) {
+				joined = g
+				return false
+			}
+			return g.endsAt(in, touched, aliasing)
+		})
+		if joined == nil && groupable {
+			joined = &accessGroup{written: map[analysis.Location]bool{}}
+			open = append(open[max(0, len(open)-maxOpenGroups):], joined)
+		}
+		if joined != nil {
+			joined.members, groupOf[in] = append(joined.members, in), joined
+		}
+	}
+	instrs := b.Instrs
+	b.Instrs = make([]*ir.Instr, 0, len(instrs))
+	for _, in := range instrs {
+		switch g := groupOf[in]; {
+		case g == nil:
+			b.Instrs = append(b.Instrs, in)
+		case in.Op == ir.Read && in == g.members[0], in.Op != ir.Read && in == g.members[len(g.members)-1]:
+			sorted := slices.SortedFunc(slices.Values(g.members), func(x, y *ir.Instr) int {
+				return cmp.Compare(x.Access.Displacement, y.Access.Displacement)
+			})
+			for _, member := range sorted {
+				member.Access.Group = sorted
+			}
+			b.Instrs = append(b.Instrs, sorted...)
+		}
+	}
+}
+
+func (g *accessGroup) accepts(in *ir.Instr, touched []analysis.Location) bool {
+	first := g.members[0]
+	x, y, address := first.Access, in.Access, 1+2*in.Access.Checks
+	return len(g.members) < maxGroupSize && in.Op == first.Op && in.Update == first.Update && in.Sharing == first.Sharing &&
+		in.Flags == first.Flags && in.AccessType() == first.AccessType() && x.Storage == y.Storage && x.Scale == y.Scale &&
+		x.Checks == y.Checks && x.Bounded == y.Bounded && slices.EqualFunc(first.Args[:address], in.Args[:address], analysis.Same) &&
+		// Only members of one cell: two cells, in different lanes, could be the same memory.
+		len(x.Components) == 1 && len(y.Components) == 1 && sameCell(x.Components[0], y.Components[0]) &&
+		!slices.ContainsFunc(g.members, func(m *ir.Instr) bool { return m.Access.Displacement == y.Displacement }) &&
+		!slices.ContainsFunc(touched, func(location analysis.Location) bool { return g.written[location] })
+}
+
+func sameCell(x, y *ir.Component) bool { return x.Layout == nil || x.Layout.Parent == y.Layout.Parent }
+
+// endsAt takes note of an access that does not belong to the group, and reports whether the group must end there.
+func (g *accessGroup) endsAt(in *ir.Instr, touched []analysis.Location, aliasing analysis.Aliasing) bool {
+	if g.members[0].Op == ir.Read {
+		for _, location := range touched {
+			g.written[location] = g.written[location] || in.Writes()
+		}
+		return false
+	}
+	return slices.ContainsFunc(g.members, func(member *ir.Instr) bool {
+		return slices.Contains(touched, aliasing.Touches(member)[0])
+	})
+}

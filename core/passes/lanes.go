@@ -1,0 +1,133 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/taichi-go/taichi_go/core/analysis"
+	"github.com/taichi-go/taichi_go/core/ir"
+)
+
+// defaultLanes is the number of 32-bit values in a register, unless the user chose another.
+func (u *unit) defaultLanes() int {
+	if u.Options.Lanes > 0 {
+		return u.Options.Lanes
+	}
+	return max(1, u.target.VectorBytes/4)
+}
+
+// chooseLanes decides which loops run as SIMD, and how wide. Of loops that nest, at most one does. All loops of
+// one task have the same width, and so do all those of the serial code.
+func chooseLanes(u *unit) {
+	u.chooseWithin(u.Body, u.defaultLanes())
+	u.Rewrite(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
+		if !analysis.HasLanes(in) {
+			return r.Keep(in)
+		}
+		partials := map[*ir.Var]ir.Place{}
+		for _, reduced := range u.reductions[in] {
+			partials[reduced.variable] = r.Local(reduced.variable.Name, ir.Identity(reduced.op, reduced.variable.Type))
+		}
+		in.Body().Walk(func(inner *ir.Instr) {
+			if partial, ok := partials[inner.Var]; ok {
+				inner.Var = partial.Var
+			}
+		})
+		r.Keep(in)
+		for _, reduced := range u.reductions[in] {
+			total := ir.Place{Var: reduced.variable}
+			r.Store(total, r.Op(reduced.op, r.Load(total), across(&r.Builder, reduced.op, partials[reduced.variable])))
+		}
+		return nil
+	})
+}
+
+func (u *unit) chooseWithin(b *ir.Block, lanes int) {
+	for _, in := range b.Instrs {
+		for _, inner := range in.Blocks {
+			u.chooseWithin(inner, lanes)
+		}
+		if in.Op == ir.For && in.Loop.Vectorizable {
+			u.choose(in, lanes)
+		}
+	}
+}
+
+// choose gives a loop lanes if that is cheaper than what has been chosen for the loops inside it.
+func (u *unit) choose(loop *ir.Instr, lanes int) {
+	options := loop.Loop
+	u.reductions[loop] = slices.DeleteFunc(u.reductions[loop], func(r reduction) bool {
+		return !loop.Body().Contains(func(in *ir.Instr) bool { return in.Var == r.variable })
+	})
+	if why := u.whyOneLane(loop, lanes); why != "" {
+		options.Why = why
+		return
+	}
+	without := analysis.Cost(loop, u.target.VectorBytes)
+	var inner []*ir.Instr
+	loop.Body().Walk(func(in *ir.Instr) {
+		if analysis.HasLanes(in) {
+			inner, in.Loop.Lanes = append(inner, in), 0
+		}
+	})
+	options.Lanes = lanes
+	forced := options.Vectorize == ir.Always || u.Options.Lanes > 0 && len(inner) == 0
+	if forced || analysis.Cost(loop, u.target.VectorBytes) < without {
+		if options.Parallel && u.Options.Lanes == 0 && u.gainsFromTwoRegisters(loop) {
+			options.Lanes *= 2
+		}
+		return
+	}
+	options.Lanes, options.Why = 0, "lanes would be slower: few iterations, or scattered accesses and little arithmetic"
+	for _, in := range inner {
+		in.Loop.Lanes, options.Why = lanes, "its inner loop makes better use of lanes"
+	}
+}
+
+// maxLaneMemory bounds the stack that the lanes' copies of local arrays may take.
+const maxLaneMemory = 256 << 10
+
+func (u *unit) whyOneLane(loop *ir.Instr, lanes int) string {
+	bytes := 0
+	loop.Body().Walk(func(in *ir.Instr) {
+		if in.Op == ir.Declare && in.Var.Len > 1 {
+			bytes += in.Var.Len * in.Var.Type.Size() * lanes
+		}
+	})
+	inMemory := func(in *ir.Instr) bool {
+		return in.Access != nil && slices.ContainsFunc(u.reductions[loop], func(r reduction) bool { return r.variable == in.Var })
+	}
+	switch {
+	case lanes == 1:
+		return "simd_width=1"
+	case bytes > maxLaneMemory:
+		return "its local matrices are too big to have one for each lane"
+	case loop.Body().Contains(inMemory):
+		return "it accumulates into a shared variable"
+	}
+	return ""
+}
+
+// gainsFromTwoRegisters reports whether a loop is short of independent work, not of registers: a small body that
+// is mostly one long chain of arithmetic.
+func (u *unit) gainsFromTwoRegisters(loop *ir.Instr) bool {
+	const smallBody = 400
+	lanes := int64(2 * loop.Loop.Lanes)
+	if extent, known := analysis.Extent(loop, len(loop.Body().Params)-1); known && extent%lanes != 0 && extent < 8*lanes {
+		return false
+	}
+	shapes := analysis.InferShapes(&ir.Block{Instrs: []*ir.Instr{loop}})
+	size, accesses, chained, awkward := 0, 0, false, false
+	loop.Body().Walk(func(in *ir.Instr) {
+		switch {
+		case in.Access != nil && shapes.Of(in.Args[0]).Kind != analysis.Uniform:
+			accesses++
+			awkward = awkward || shapes.Of(in.Args[0]).Kind != analysis.Linear || in.Op == ir.Modify
+		case in.Op.IsLoop(), in.Op == ir.Store && u.partials[in.Var]:
+			chained = true
+		case shapes.Of(in).Kind == analysis.Varying:
+			size++
+			awkward = awkward || in.Type.Bits() == 64
+		}
+	})
+	return !awkward && size < smallBody && (chained || size > 10*accesses) && u.target.VectorBytes <= 32
+}

@@ -1,0 +1,295 @@
+package codegen
+
+import (
+	ll "github.com/llir/llvm/ir"
+	"github.com/llir/llvm/ir/enum"
+	lltypes "github.com/llir/llvm/ir/types"
+	"github.com/llir/llvm/ir/value"
+
+	"github.com/taichi-go/taichi_go/core/analysis"
+	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/types"
+)
+
+// mask says which lanes are on. Code runs only while at least one is, so uniform work needs no mask.
+type mask struct {
+	on   lanes       // unset if all are
+	full value.Value // if set, a cheap test of whether all are
+}
+
+// divergence is the state of the lanes at the place where code is being emitted.
+type divergence struct {
+	mask mask
+	// group is the mask at the start of the current pass through the loop that has the lanes; nil outside it.
+	group *mask
+	// exhausted is where to go when the last lane is switched off: the end of the current block.
+	exhausted *ll.Block
+	exits     map[jumpKey]*exit
+	open      []*ir.Instr
+	lifetimes lifetimes
+}
+
+type jumpKey struct {
+	op     ir.Op
+	target *ir.Instr
+}
+
+// exit is where the jumps to one target go: a block if all lanes jump together, and otherwise a variable that
+// records which have.
+type exit struct {
+	block *ll.Block
+	taken value.Value
+}
+
+func (f *function) active() lanes {
+	if f.mask.on.v == nil {
+		return integer(types.U1, 1)
+	}
+	return f.mask.on
+}
+
+// allOn returns a test of whether a mask is full, or nil if it always is.
+func (f *function) allOn(m mask) value.Value {
+	if m.on.v == nil || m.full != nil {
+		return m.full
+	}
+	return f.all(m.on)
+}
+
+func (f *function) whereAlso(condition lanes) lanes {
+	if f.mask.on.v == nil {
+		return f.spread(condition)
+	}
+	return f.intOp(ir.And, f.mask.on, condition)
+}
+
+// restrict keeps only some lanes on, and skips the rest of the block if that leaves none.
+func (f *function) restrict(on lanes) {
+	f.continueIf(f.any(on), f.exhausted, false)
+	f.mask = mask{on: on}
+}
+
+func (f *function) openExit(op ir.Op, target *ir.Instr, block *ll.Block) {
+	e := &exit{block: block}
+	if f.shapes.Divergent(target) {
+		e.taken = f.alloca(f.vectorType(types.U1))
+		f.store(zeroOf(f.vectorType(types.U1)), e.taken)
+	}
+	f.exits[jumpKey{op, target}] = e
+}
+
+func (f *function) takenBy(e *exit) lanes {
+	return varying(types.U1, f.load(f.vectorType(types.U1), e.taken))
+}
+
+func (f *function) emitJump(in *ir.Instr) {
+	e := f.exits[jumpKey{in.Op, in.Target}]
+	if e.taken == nil {
+		f.jump(e.block)
+		return
+	}
+	f.store(f.intOp(ir.Or, f.takenBy(e), f.active()).v, e.taken)
+	f.jump(f.exhausted)
+}
+
+// without takes from a set of lanes those that took any of the jumps, and reports whether any could have.
+func (f *function) without(on lanes, jumps []*ir.Instr) (lanes, bool) {
+	seen := map[*exit]bool{}
+	for _, jump := range jumps {
+		if e := f.exits[jumpKey{jump.Op, jump.Target}]; e != nil && e.taken != nil && !seen[e] {
+			seen[e] = true
+			on = f.intOp(ir.And, on, f.intOp(ir.Not, f.takenBy(e)))
+		}
+	}
+	return on, len(seen) > 0
+}
+
+func (f *function) emitConstruct(in *ir.Instr) {
+	if in.Op == ir.If && f.shapes.Divergent(in) && f.emitConditionalJump(in) {
+		return
+	}
+	before, exhausted, done := f.mask, f.exhausted, f.newBlock()
+	f.open, f.exhausted = append(f.open, in), done
+	f.scope(func() {
+		switch {
+		case in.Op == ir.If:
+			f.emitIf(in, done)
+		case in.Op == ir.Scope:
+			f.openExit(ir.Break, in, done)
+			f.emitBlock(in.Body())
+		case in.Op == ir.For && in.Loop.Parallel:
+			f.emitShare(in)
+		case in.Op == ir.For && analysis.HasLanes(in):
+			f.emitGroups(in, f.get(in.Args[0]).v, f.get(in.Args[1]).v)
+		default:
+			f.emitLoop(in, done)
+		}
+	})
+	f.enter(done)
+	f.open, f.mask, f.exhausted = f.open[:len(f.open)-1], before, exhausted
+	if f.group != nil {
+		if on, narrowed := f.without(f.active(), analysis.OutwardJumps(in)); narrowed {
+			f.restrict(on)
+		}
+	}
+}
+
+// emitConditionalJump handles `if c: break`, which only switches lanes off.
+func (f *function) emitConditionalJump(in *ir.Instr) bool {
+	for side, block := range in.Blocks {
+		if jump := block.Exit(); jump != nil && len(block.Instrs) == 1 && len(in.Blocks[1-side].Instrs) == 0 {
+			sides := f.sides(in)
+			e := f.exits[jumpKey{jump.Op, jump.Target}]
+			f.store(f.intOp(ir.Or, f.takenBy(e), f.whereAlso(sides[side])).v, e.taken)
+			f.restrict(f.whereAlso(sides[1-side]))
+			return true
+		}
+	}
+	return false
+}
+
+// sides returns a branch's condition and its negation.
+func (f *function) sides(branch *ir.Instr) [2]lanes {
+	condition := f.get(branch.Args[0])
+	if branch.Args[0].Op == ir.Not {
+		if opposite, known := f.values[branch.Args[0].Args[0]]; known {
+			return [2]lanes{condition, opposite}
+		}
+	}
+	return [2]lanes{condition, f.intOp(ir.Not, condition)}
+}
+
+func (f *function) emitIf(in *ir.Instr, done *ll.Block) {
+	before := f.mask
+	if !f.shapes.Divergent(in) {
+		otherwise := f.newBlock()
+		f.continueIf(f.get(in.Args[0]).v, otherwise, false)
+		f.scope(func() { f.emitBlock(in.Blocks[0]) })
+		f.block.NewBr(done)
+		f.block, f.mask = otherwise, before
+		f.emitBlock(in.Blocks[1])
+		return
+	}
+	for side, condition := range f.sides(in) {
+		if len(in.Blocks[side].Instrs) > 0 {
+			f.mask, f.exhausted = before, f.newBlock()
+			f.scope(func() {
+				f.restrict(f.whereAlso(condition))
+				f.emitBlock(in.Blocks[side])
+			})
+			f.enter(f.exhausted)
+		}
+	}
+}
+
+// unpolledCycles is how long a counted loop may take without looking whether it should stop.
+const unpolledCycles = 1e6
+
+func (f *function) needsPolling(loop *ir.Instr) bool {
+	trips, counted := analysis.Trips(loop)
+	if !counted {
+		return true
+	}
+	cycles, _ := analysis.IterationCost(loop, f.machine.vectorBytes)
+	return cycles*float64(trips) > unpolledCycles
+}
+
+// emitLoop emits a While, or a For that has no lanes of its own.
+func (f *function) emitLoop(in *ir.Instr, done *ll.Block) {
+	head, latch, divergent := f.newBlock(), f.newBlock(), f.shapes.Divergent(in)
+	f.openExit(ir.Break, in, done)
+	var counter, live value.Value
+	if in.Op == ir.For {
+		counter = f.alloca(lltypes.I32)
+		if begin := f.get(in.Args[0]); begin.isVector() {
+			f.store(int32Value(0), counter)
+		} else {
+			f.store(begin.v, counter)
+		}
+	}
+	if divergent {
+		live = f.alloca(f.vectorType(types.U1))
+		f.store(f.spread(f.active()).v, live)
+	}
+	f.enter(head)
+	if divergent {
+		f.mask = mask{on: varying(types.U1, f.load(f.vectorType(types.U1), live))}
+	}
+	if counter != nil {
+		f.testIndex(in, f.load(lltypes.I32, counter), done)
+	}
+	if f.needsPolling(in) {
+		f.poll()
+	}
+	f.openExit(ir.Continue, in, latch)
+	atStart, resumes := f.active(), divergent && analysis.Targeted(in, ir.Continue)
+	if resumes {
+		f.exhausted = latch
+	}
+	f.scope(func() { f.emitBlock(in.Body()) })
+	f.enter(latch)
+	if resumes {
+		// The lanes that have left for good are those that broke out, of this loop or further.
+		f.exhausted = done
+		remaining, _ := f.without(atStart, append(analysis.OutwardJumps(in), &ir.Instr{Op: ir.Break, Target: in}))
+		f.restrict(remaining)
+	}
+	if divergent {
+		f.store(f.spread(f.active()).v, live)
+	}
+	if counter != nil {
+		f.store(f.block.NewAdd(f.load(lltypes.I32, counter), int32Value(1)), counter)
+	}
+	f.jump(head)
+}
+
+// testIndex defines a loop's index for this iteration, and leaves the loop in the lanes where that is past the end.
+func (f *function) testIndex(loop *ir.Instr, counter value.Value, done *ll.Block) {
+	index := f.get(loop.Args[0])
+	if index.isVector() {
+		index.v = f.intOp(ir.Add, index, uniform(types.I32, counter)).v
+	} else {
+		index.v = counter
+	}
+	f.values[loop.Body().Params[0]] = index
+	if more := f.compare(ir.Lt, index, f.get(loop.Args[1])); more.isVector() {
+		f.restrict(f.whereAlso(more))
+	} else {
+		f.continueIf(more.v, done, false)
+	}
+}
+
+// emitGroups runs a loop's body for its last index from begin up to end, as many iterations at once as it has
+// lanes. The body is emitted once, and the last group has some lanes off.
+func (f *function) emitGroups(loop *ir.Instr, begin, end value.Value) {
+	last, width := len(loop.Body().Params)-1, int64(max(1, loop.Loop.Lanes))
+	counter, head, latch, done := f.alloca(lltypes.I32), f.newBlock(), f.newBlock(), f.newBlock()
+	before, outer, exhausted := f.mask, f.group, f.exhausted
+	f.store(begin, counter)
+	f.continueIf(f.block.NewICmp(enum.IPredSLT, begin, end), done, true)
+	f.enter(head)
+	first := f.load(lltypes.I32, counter)
+	left := f.block.NewSub(end, first)
+	f.scope(func() {
+		index := loop.Body().Params[last]
+		f.values[index] = lanes{first, types.I32, f.shapes.Of(index)}
+		if extent, known := analysis.Extent(loop, last); width > 1 && (!known || extent%width != 0) {
+			count := f.intOp(ir.Min, uniform(types.U32, left), integer(types.U32, width))
+			number := lanes{int32Value(0), types.I32, analysis.Shape{Kind: analysis.Linear, Stride: 1}}
+			f.mask = mask{f.compare(ir.Lt, number, uniform(types.I32, count.v)), f.block.NewICmp(enum.IPredUGE, left, int32Value(width))}
+		}
+		if group := f.mask; width > 1 {
+			f.group = &group
+		}
+		if !loop.Loop.Parallel && f.needsPolling(loop) {
+			f.poll()
+		}
+		f.openExit(ir.Continue, loop, latch)
+		f.exhausted = latch
+		f.emitBlock(loop.Body())
+	})
+	f.enter(latch)
+	f.store(f.block.NewAdd(first, int32Value(width)), counter)
+	f.block.NewCondBr(f.block.NewICmp(enum.IPredUGT, left, int32Value(width)), head, done)
+	f.block, f.mask, f.group, f.exhausted = done, before, outer, exhausted
+}

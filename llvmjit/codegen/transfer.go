@@ -1,0 +1,295 @@
+package codegen
+
+import (
+	"fmt"
+
+	lltypes "github.com/llir/llvm/ir/types"
+	"github.com/llir/llvm/ir/value"
+
+	"github.com/taichi-go/taichi_go/core/analysis"
+	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/types"
+)
+
+// This file moves the members of a group between memory, where each lane has its own cell, and registers, where
+// each member has its own vector. It uses no gather instruction: a lane's members come in one short load, which
+// is no slower even for a single member, and works on any CPU.
+
+// run is some members of a group that lie side by side in memory, and move as one short vector of size elements.
+type run struct{ first, count, size int }
+
+// runs splits a group into runs of at most four. If overhang is allowed, three members move as four.
+func (p pattern) runs(overhang bool) []run {
+	var runs []run
+	for first := 0; first < len(p.offsets); {
+		count := 1
+		for count < 4 && first+count < len(p.offsets) && p.offsets[first+count] == p.offsets[first]+int64(count*p.t.Size()) {
+			count++
+		}
+		size := count
+		if count == 3 && overhang {
+			size = 4
+		} else if count == 3 {
+			count, size = 2, 2
+		}
+		runs, first = append(runs, run{first, count, size}), first+count
+	}
+	return runs
+}
+
+func (r run) llvmType(t types.Type) lltypes.Type {
+	if r.size == 1 {
+		return scalarType(t)
+	}
+	return vectorOf(r.size, scalarType(t))
+}
+
+func lengthOf(vector value.Value) int { return int(vector.Type().(*lltypes.VectorType).Len) }
+
+// concatenate joins a power of two of vectors.
+func (f *function) concatenate(parts []value.Value) value.Value {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	low, high := f.concatenate(parts[:len(parts)/2]), f.concatenate(parts[len(parts)/2:])
+	return f.shuffle(low, high, 2*lengthOf(low), func(k int) int { return k })
+}
+
+// transpose treats each four lanes of four vectors as a matrix. No element leaves its four, which keeps to the
+// cheap shuffles.
+func (f *function) transpose(rows [4]value.Value) [4]value.Value {
+	mix := func(a, b value.Value, picks [4]int) value.Value {
+		return f.shuffle(a, b, f.width, func(k int) int { return k&^3 + picks[k%4]%4 + picks[k%4]/4*f.width })
+	}
+	low, high := [4]int{0, 4, 1, 5}, [4]int{2, 6, 3, 7}
+	a, b, c, d := mix(rows[0], rows[1], low), mix(rows[2], rows[3], low), mix(rows[0], rows[1], high), mix(rows[2], rows[3], high)
+	front, back := [4]int{0, 1, 4, 5}, [4]int{2, 3, 6, 7}
+	return [4]value.Value{mix(a, b, front), mix(a, b, back), mix(c, d, front), mix(c, d, back)}
+}
+
+// toMembers turns a run's short vector for each lane into a vector for each of its members.
+func (f *function) toMembers(t types.Type, r run, cells []value.Value) []lanes {
+	members := make([]lanes, r.count)
+	switch {
+	case r.size == 1:
+		var vector value.Value = literal{f.vectorType(t), "undef"}
+		for lane, cell := range cells {
+			vector = f.block.NewInsertElement(vector, cell, int32Value(int64(lane)))
+		}
+		members[0] = varying(t, vector)
+	case r.size == 4 && f.width >= 4:
+		var rows [4]value.Value
+		for k := range rows {
+			var parts []value.Value
+			for lane := k; lane < f.width; lane += 4 {
+				parts = append(parts, cells[lane])
+			}
+			rows[k] = f.concatenate(parts)
+		}
+		columns := f.transpose(rows)
+		for k := range members {
+			members[k] = varying(t, columns[k])
+		}
+	default:
+		whole := f.concatenate(cells)
+		for k := range members {
+			members[k] = varying(t, f.shuffle(whole, nil, f.width, func(lane int) int { return lane*r.size + k }))
+		}
+	}
+	return members
+}
+
+// toCells is the inverse of toMembers. It returns a function that gives a lane's short vector.
+func (f *function) toCells(r run, values []lanes) func(lane int) value.Value {
+	members := make([]value.Value, r.count)
+	for k := range members {
+		members[k] = f.spread(values[r.first+k]).v
+	}
+	switch {
+	case r.size == 1:
+		return func(lane int) value.Value { return f.block.NewExtractElement(members[0], int32Value(int64(lane))) }
+	case r.size == 4 && f.width >= 4:
+		rows := f.transpose([4]value.Value(members))
+		return func(lane int) value.Value {
+			return f.shuffle(rows[lane%4], nil, 4, func(k int) int { return lane&^3 + k })
+		}
+	}
+	whole := f.interleave(members)
+	return func(lane int) value.Value {
+		return f.shuffle(whole, nil, r.size, func(k int) int { return lane*r.size + k })
+	}
+}
+
+// interleave returns the first lane of each of up to four vectors, then the second, and so on.
+func (f *function) interleave(members []value.Value) value.Value {
+	count := len(members)
+	if count == 3 {
+		members = append(members[:3:3], literal{members[0].Type(), "undef"})
+	}
+	return f.shuffle(f.concatenate(members), nil, count*f.width, func(k int) int { return k%count*f.width + k/count })
+}
+
+func (f *function) loadCells(p pattern, addresses []value.Value) []lanes {
+	var members []lanes
+	for _, r := range p.runs(p.padded) {
+		cells := make([]value.Value, f.width)
+		for lane, address := range addresses {
+			cells[lane] = f.load(r.llvmType(p.t), f.at(address, p.offsets[r.first]))
+		}
+		members = append(members, f.toMembers(p.t, r, cells)...)
+	}
+	return members
+}
+
+func (f *function) evenAddresses(first value.Value, step int64) []value.Value {
+	addresses := make([]value.Value, f.width)
+	for lane := range addresses {
+		addresses[lane] = f.at(first, int64(lane)*step)
+	}
+	return addresses
+}
+
+// loadEvenly loads cells that are step bytes apart.
+func (f *function) loadEvenly(p pattern, first value.Value, step int64) []lanes {
+	size := int64(p.t.Size())
+	stride, last := int(step/size), int(p.offsets[len(p.offsets)-1]/size)
+	if reach := max(stride, -stride); step%size != 0 || last >= reach || reach > 2 && (reach > 4 || size >= 4) {
+		base := uniform(types.Void, first)
+		return f.share(fmt.Sprintf("stride%d%v", step, p), true, []lanes{base}, func(f *function, args []lanes) []lanes {
+			return f.loadCells(p, f.evenAddresses(args[0].v, step))
+		})
+	}
+	// The cells are so close that it is cheaper to load all that they span.
+	lowest, span := min(0, stride*(f.width-1)), max(stride, -stride)*(f.width-1)+last+1
+	if p.padded {
+		span = max(stride, -stride) * f.width
+	}
+	whole := f.load(vectorOf(span, scalarType(p.t)), f.at(first, int64(lowest)*size))
+	members := make([]lanes, len(p.offsets))
+	for k, offset := range p.offsets {
+		if members[k] = varying(p.t, whole); stride != 1 {
+			members[k].v = f.shuffle(whole, nil, f.width, func(lane int) int { return lane*stride - lowest + int(offset/size) })
+		}
+	}
+	return members
+}
+
+// storeEvenly stores to cells that are step bytes apart, in every lane.
+func (f *function) storeEvenly(p pattern, first value.Value, step int64, values []lanes) {
+	count, size := len(values), int64(p.t.Size())
+	dense := count <= 4 && p.offsets[count-1] == int64(count-1)*size
+	switch {
+	case count == 1 && step == size:
+		f.store(f.spread(values[0]).v, first)
+	case count == 1 && step == -size:
+		reversed := f.shuffle(f.spread(values[0]).v, nil, f.width, func(lane int) int { return f.width - 1 - lane })
+		f.store(reversed, f.at(first, int64(f.width-1)*step))
+	case dense && step == int64(count)*size:
+		members := make([]value.Value, count)
+		for k, x := range values {
+			members[k] = f.spread(x).v
+		}
+		f.store(f.interleave(members), first)
+	default:
+		args := append([]lanes{uniform(types.Void, first)}, values...)
+		f.share(fmt.Sprintf("stride%d%v", step, p), true, args, func(f *function, args []lanes) []lanes {
+			addresses := f.evenAddresses(args[0].v, step)
+			for _, r := range p.runs(false) {
+				cell := f.toCells(r, args[1:])
+				for lane, address := range addresses {
+					f.store(cell(lane), f.at(address, p.offsets[r.first]))
+				}
+			}
+			return nil
+		})
+	}
+}
+
+// contiguous reports whether a masked vector instruction can make the access.
+func (a access) contiguous() bool {
+	return a.index.Kind == analysis.Linear && len(a.offsets) == 1 && a.t.Size() >= 4 && a.index.Stride*a.scale == int64(a.t.Size())
+}
+
+func (f *function) laneAddresses(a access) []value.Value {
+	index, addresses := f.spread(a.index), make([]value.Value, f.width)
+	for lane := range addresses {
+		addresses[lane] = f.element(a.base.v, f.lane(index, int32Value(int64(lane))).v, a.scale)
+	}
+	return addresses
+}
+
+// gather loads the lanes that are on. The others read the first cell, and give zero.
+func (f *function) gather(a access) []lanes {
+	t := f.vectorType(a.t)
+	if a.contiguous() {
+		return []lanes{varying(a.t, f.callNamed("llvm.masked.load."+suffix(t)+".p0", t,
+			f.element(a.base.v, a.index.v, a.scale), int32Value(int64(a.t.Size())), f.truth(f.spread(a.on)), zeroOf(t)))}
+	}
+	if _, always := a.on.v.(literal); always {
+		return f.loadCells(a.pattern, f.laneAddresses(a))
+	}
+	zero := integer(a.t, 0)
+	a.index = f.pick(a.on, a.index, integer(a.index.t, 0))
+	load := func() []lanes {
+		members := f.loadCells(a.pattern, f.laneAddresses(a))
+		for k := 0; k < len(members) && a.checks > 0; k++ {
+			members[k] = f.pick(a.on, members[k], zero)
+		}
+		return members
+	}
+	if a.padded {
+		return load()
+	}
+	// An empty array has no first cell.
+	return f.choose(f.any(a.on), true, load, func() (members []lanes) {
+		for range a.offsets {
+			members = append(members, f.spread(zero))
+		}
+		return members
+	})
+}
+
+// eachCell runs build for each run of each lane that is on, in lane order, with the run's address and values.
+func (f *function) eachCell(a access, each func(cell value.Value), build func(r run, address, values value.Value)) {
+	runs := a.runs(false)
+	spilled := make([]value.Value, len(runs))
+	for k, r := range runs {
+		bytes := int64(r.size * a.t.Size())
+		spilled[k] = f.scratch(int64(f.width) * bytes)
+		if r.size == 1 {
+			f.store(f.spread(a.values[r.first]).v, spilled[k])
+			continue
+		}
+		cell := f.toCells(r, a.values)
+		for lane := range f.width {
+			f.store(cell(lane), f.at(spilled[k], int64(lane)*bytes))
+		}
+	}
+	index := f.spill(f.spread(a.index))
+	f.eachLane(a.on, func(lane value.Value) {
+		cell := f.element(a.base.v, index(lane).v, a.scale)
+		for k, r := range runs {
+			build(r, f.at(cell, a.offsets[r.first]), f.load(r.llvmType(a.t), f.element(spilled[k], lane, int64(r.size*a.t.Size()))))
+		}
+		if each != nil {
+			each(cell)
+		}
+	})
+}
+
+func (f *function) scatter(a access) {
+	if a.contiguous() {
+		f.callNamed("llvm.masked.store."+suffix(f.vectorType(a.t))+".p0", lltypes.Void, f.spread(a.values[0]).v,
+			f.element(a.base.v, a.index.v, a.scale), int32Value(int64(a.t.Size())), f.truth(f.spread(a.on)))
+		return
+	}
+	f.eachCell(a, nil, func(_ run, address, values value.Value) { f.store(values, address) })
+}
+
+// updatePlainly applies an update to memory that no other thread touches, and returns what was there.
+func (f *function) updatePlainly(op ir.Op, t types.Type, address, operand value.Value) lanes {
+	// A short vector passes for a scalar here: nothing below spreads it.
+	old := uniform(t, f.load(operand.Type(), address))
+	f.store(f.apply(op, old, uniform(t, operand)).v, address)
+	return old
+}

@@ -1,0 +1,64 @@
+// Package rt is the run-time support of compiled kernels: the thread pool, interruption, printing and private
+// copies for scatters. It is C, in src/, because it runs on threads that must never enter Go. This file gives the
+// code generator the layout of the structures that it shares with that C.
+package rt
+
+// #include "abi.h"
+import "C"
+
+import "unsafe"
+
+var (
+	worker C.TiWorker
+	task   C.TiTask
+	target C.TiTarget
+)
+
+// Offsets into a TiWorker.
+const (
+	WorkerAttention  = int64(unsafe.Offsetof(worker.attention))
+	WorkerWarning    = int64(unsafe.Offsetof(worker.warning))
+	WorkerScrap      = int64(unsafe.Offsetof(worker.scrap))
+	WorkerAlone      = int64(unsafe.Offsetof(worker.alone))
+	WorkerContended  = int64(unsafe.Offsetof(worker.contended))
+	WorkerSlots      = int64(unsafe.Offsetof(worker.slots))
+	WorkerWarned     = int64(unsafe.Offsetof(worker.warned))
+	WorkerStackLimit = int64(unsafe.Offsetof(worker.stack_limit))
+	WorkerPoll       = int64(unsafe.Offsetof(worker.poll))
+	WorkerPrint      = int64(unsafe.Offsetof(worker.print))
+	WorkerFail       = int64(unsafe.Offsetof(worker.fail))
+	WorkerRunTask    = int64(unsafe.Offsetof(worker.run_task))
+	WorkerShift      = int64(unsafe.Offsetof(worker.shift))
+	WorkerDirty      = int64(unsafe.Offsetof(worker.dirty))
+)
+
+// Offsets into a TiTask and a TiTarget, and their sizes.
+const (
+	TaskLoop        = int64(unsafe.Offsetof(task.loop))
+	TaskUnits       = int64(unsafe.Offsetof(task.units))
+	TaskCycles      = int64(unsafe.Offsetof(task.cycles))
+	TaskBounded     = int64(unsafe.Offsetof(task.bounded))
+	TaskRun         = int64(unsafe.Offsetof(task.run))
+	TaskThreads     = int64(unsafe.Offsetof(task.threads))
+	TaskFrame       = int64(unsafe.Offsetof(task.frame))
+	TaskTargetCount = int64(unsafe.Offsetof(task.target_count))
+	TaskTargets     = int64(unsafe.Offsetof(task.targets))
+	TaskSize        = int64(unsafe.Sizeof(task))
+
+	TargetBase    = int64(unsafe.Offsetof(target.base))
+	TargetBytes   = int64(unsafe.Offsetof(target.bytes))
+	TargetType    = int64(unsafe.Offsetof(target._type))
+	TargetTracked = int64(unsafe.Offsetof(target.tracked))
+	TargetCompact = int64(unsafe.Offsetof(target.compact))
+	TargetSize    = int64(unsafe.Sizeof(target))
+)
+
+// The constants of abi.h.
+const (
+	MaxTargets = C.TI_MAX_TARGETS
+	BlockShift = C.TI_BLOCK_SHIFT
+	SumI32     = C.TI_SUM_I32
+	SumI64     = C.TI_SUM_I64
+	SumF32     = C.TI_SUM_F32
+	SumF64     = C.TI_SUM_F64
+)

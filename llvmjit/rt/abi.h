@@ -1,0 +1,56 @@
+/* What generated code sees of the runtime. The code generator takes its offsets from these declarations. */
+#ifndef TI_ABI_H
+#define TI_ABI_H
+
+#include "runtime.h"
+
+enum {
+    TI_MAX_TARGETS = 8,  /* scatter targets of one task */
+    TI_BLOCK_SHIFT = 9,  /* log2 of the bytes that one dirty mark covers */
+};
+
+typedef enum { TI_SUM_I32, TI_SUM_I64, TI_SUM_F32, TI_SUM_F64 } TiSumType;
+
+/* Memory that a task only adds to. Two targets of a task are the same bytes, or share none. */
+typedef struct {
+    char *base;
+    int64_t bytes;
+    int64_t type;    /* a TiSumType */
+    int64_t tracked; /* the code marks the blocks that it touches */
+    int64_t compact; /* its touched bytes lie close together however big it is, as in a sparse tree */
+} TiTarget;
+
+/* One run of a parallel loop. A unit is one pass through its body: as many iterations as it has lanes. */
+typedef struct {
+    int64_t loop; /* index into the launch's loops */
+    int64_t units;
+    int64_t cycles;  /* the compiler's estimate for a unit */
+    int64_t bounded; /* no unit takes much longer than that */
+    int64_t run;     /* if not 0, each thread takes one run of at least so many units, in order */
+    int64_t threads; /* the most to use, or 0 */
+    void *frame;
+    int64_t target_count;
+    TiTarget targets[TI_MAX_TARGETS];
+} TiTask;
+
+/* A thread's view of a launch. The functions return non-zero if the code must return at once. */
+struct TiWorker {
+    int32_t attention; /* set by other threads: call poll */
+    uint8_t warning;   /* a guard has dropped an access */
+    uint8_t scrap;     /* takes the stores that are not needed */
+    uint8_t alone;     /* no other thread runs the task, so no update need be atomic */
+    uint8_t contended; /* there are no private copies, so scatters must be atomic */
+    uint64_t *slots;
+    uint8_t *warned;
+    char *stack_limit;
+    int32_t (*poll)(TiWorker *);
+    int32_t (*print)(TiWorker *, int32_t report, int32_t count, const uint64_t *values);
+    int32_t (*fail)(TiWorker *, int32_t report, int32_t count, const uint64_t *values);
+    int32_t (*run_task)(TiWorker *, const TiTask *);
+    /* For each target: how far this thread's copy is from it, and the copy's dirty marks, or null. */
+    int64_t shift[TI_MAX_TARGETS];
+    uint8_t *dirty[TI_MAX_TARGETS];
+    struct TiRun *run;
+};
+
+#endif
