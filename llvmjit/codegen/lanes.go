@@ -62,7 +62,9 @@ func storedAs(t types.Type) types.Type {
 	return t
 }
 
-func vectorOf(count int, element lltypes.Type) lltypes.Type { return lltypes.NewVector(uint64(count), element) }
+func vectorOf(count int, element lltypes.Type) lltypes.Type {
+	return lltypes.NewVector(uint64(count), element)
+}
 
 func (f *function) vectorType(t types.Type) lltypes.Type {
 	if t == types.U1 {
