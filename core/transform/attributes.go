@@ -1,0 +1,206 @@
+package transform
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-python/gpython/ast"
+
+	"github.com/taichi-go/taichi_go/core/diag"
+	"github.com/taichi-go/taichi_go/core/ir"
+)
+
+type attribute struct {
+	owner Value
+	name  string
+}
+
+func (t *ASTTransformer) buildAttribute(n *ast.Attribute) Value {
+	return t.attribute(t.buildExpr(n.Value), string(n.Attr))
+}
+
+// method binds the builtin "prefix.name", if there is one.
+func method(prefix, name string, receiver Value) *Bound {
+	if callee := Builtin(prefix + "." + name); builtins[callee] != nil {
+		return &Bound{callee, receiver}
+	}
+	return nil
+}
+
+func (t *ASTTransformer) attribute(owner Value, name string) Value {
+	switch v := owner.(type) {
+	case *Matrix:
+		return t.matrixAttribute(v, name)
+	case *Struct:
+		return t.structAttribute(v, name)
+	case *ir.Instr, *place:
+		return t.numericAttribute(v, name, "scalar", nil)
+	case *array:
+		return t.arrayAttribute(v, name)
+	case *cellList:
+		return t.requireMethod("list", name, v, nil)
+	case *List, *Dict:
+		return &Bound{containerMethod(name), v}
+	case string:
+		if name == "format" {
+			return method("str", name, v)
+		}
+	case Builtin:
+		return t.lastingAttribute(v, name)
+	case *Object:
+		if v.Kind == Module {
+			return t.lastingAttribute(v, name)
+		}
+		if v.Kind == Field && name == "fill" {
+			return method("field", name, v)
+		}
+	}
+	if !IsStatic(owner) {
+		panic(t.noAttribute(owner, name, nil))
+	}
+	return t.hostAttribute(owner, name)
+}
+
+// hostAttribute asks each time, since a property may give something new.
+func (t *ASTTransformer) hostAttribute(owner Value, name string) Value {
+	t.spend(hostCallCost)
+	value, err := t.host.GetAttr(owner, name)
+	t.check(err)
+	return value
+}
+
+func (t *ASTTransformer) lastingAttribute(owner Value, name string) Value {
+	value, known := t.attributes[attribute{owner, name}]
+	if !known {
+		value = t.hostAttribute(owner, name)
+		t.attributes[attribute{owner, name}] = value
+	}
+	return value
+}
+
+func (t *ASTTransformer) noAttribute(owner Value, name string, candidates []string) *diag.Error {
+	return t.mistake(diag.Syntax, "There is no attribute %q on %s.%s",
+		name, Describe(owner), diag.DidYouMean(name, candidates))
+}
+
+func (t *ASTTransformer) requireMethod(prefix, name string, receiver Value, others []string) Value {
+	if bound := method(prefix, name, receiver); bound != nil {
+		return bound
+	}
+	for _, builtin := range slices.Sorted(maps.Keys(builtins)) {
+		if candidate, found := strings.CutPrefix(string(builtin), prefix+"."); found {
+			others = append(others, candidate)
+		}
+	}
+	panic(t.noAttribute(receiver, name, others))
+}
+
+// numericAttribute serves what scalars and matrices have in common.
+func (t *ASTTransformer) numericAttribute(v Value, name, prefix string, others []string) Value {
+	switch name {
+	case "dtype":
+		return t.elementType(v)
+	case "shape":
+		return intTuple(shapeOf(v))
+	case "ndim":
+		return int64(len(shapeOf(v)))
+	}
+	return t.requireMethod(prefix, name, v, append(others, "dtype", "shape", "ndim"))
+}
+
+func (t *ASTTransformer) matrixAttribute(m *Matrix, name string) Value {
+	rows, columns := m.size()
+	switch name {
+	case "n":
+		return int64(rows)
+	case "m":
+		return int64(columns)
+	}
+	if positions := swizzle(name); positions != nil && columns == 1 {
+		if slices.Max(positions) >= rows {
+			panic(t.mistake(diag.Syntax, "%q reaches past the end of %s.", name, Describe(m)))
+		}
+		elements := mapped(positions, func(k int) Value { return m.Elements[k] })
+		if len(elements) == 1 {
+			return elements[0]
+		}
+		return vector(elements)
+	}
+	// Python's own matrices have more attributes than a kernel's, and inside ti.static they keep to Python.
+	isKernels := name == "dtype" || name == "shape" || method("matrix", name, m) != nil && t.frame.static == 0
+	if IsStatic(m) && !isKernels {
+		return t.hostAttribute(m, name)
+	}
+	return t.numericAttribute(m, name, "matrix", nil)
+}
+
+// swizzle returns the positions that a name such as "xy" or "bgr" picks, or nil.
+func swizzle(name string) []int {
+	for _, letters := range [...]string{"xyzw", "rgba", "stpq"} {
+		if name != "" && len(name) <= 4 && strings.Trim(name, letters) == "" {
+			return mapped([]byte(name), func(letter byte) int { return strings.IndexByte(letters, letter) })
+		}
+	}
+	return nil
+}
+
+func (t *ASTTransformer) structAttribute(s *Struct, name string) Value {
+	if member, found := s.member(name); found {
+		return member
+	}
+	candidates := slices.Clone(s.Names)
+	if s.Methods != nil {
+		methods := t.methodsOf(s)
+		if k, found := methods.find(name); found {
+			if methods.Values[k] == nil {
+				return t.subscript(t.python(Builtin("struct_attribute"), s.Methods, name, s), int64(0))
+			}
+			return &Bound{methods.Values[k], s}
+		}
+		for _, key := range methods.Keys {
+			candidates = append(candidates, key.(string))
+		}
+	}
+	if s.Origin != nil {
+		return t.hostAttribute(s, name)
+	}
+	switch name {
+	case "keys":
+		return t.newList(mapped(s.Names, func(name string) Value { return name }), false)
+	case "entries":
+		return &Dict{Keys: mapped(s.Names, func(name string) Value { return name }), Values: slices.Clone(s.Members)}
+	}
+	panic(t.noAttribute(s, name, candidates))
+}
+
+// methodsOf maps the name of each plain method of a struct to its function, and that of anything else to None.
+func (t *ASTTransformer) methodsOf(s *Struct) *Dict {
+	key := attribute{s.Methods, ""}
+	if t.attributes[key] == nil {
+		t.attributes[key] = t.python(Builtin("struct_methods"), s.Methods)
+	}
+	return t.dict(t.attributes[key])
+}
+
+func (t *ASTTransformer) arrayAttribute(a *array, name string) Value {
+	storage := a.storage()
+	switch name {
+	case "shape":
+		extents := make([]Value, storage.Rank)
+		for axis := range extents {
+			extents[axis] = storage.Extent(axis)
+		}
+		return Tuple(extents...)
+	case "ndim":
+		return int64(storage.Rank)
+	case "dtype":
+		return storage.Type
+	case "grad":
+		if a.buffer.Grad == nil {
+			panic(t.mistake(diag.Compilation, "The ndarray %q has no gradient. Create it with needs_grad=True.", storage.Name))
+		}
+		return &array{a.buffer.Grad}
+	}
+	return t.requireMethod("ndarray", name, a, []string{"shape", "ndim", "dtype", "grad"})
+}

@@ -1,0 +1,270 @@
+package transform
+
+import (
+	"slices"
+
+	"github.com/taichi-go/taichi_go/core/diag"
+	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/layout"
+	"github.com/taichi-go/taichi_go/core/types"
+)
+
+// array is an ndarray parameter, or its gradient.
+type array struct{ buffer *ir.Buffer }
+
+func (a *array) storage() *ir.Storage { return a.buffer.Components[0].Storage }
+
+// field is a field or an SNode that the kernel uses.
+type field struct {
+	node    *ir.SNode  // the SNode, or the first place node of a field
+	buffer  *ir.Buffer // of a scalar or matrix field
+	shape   []int
+	members *Struct // of a struct field: objects that are fields
+}
+
+// cellList is x[i] for a field under a dynamic node, with one index left out. It has append, length and deactivate.
+type cellList struct {
+	field   *field
+	indices []*ir.Instr
+}
+
+// field finds where a field or an SNode lies, and gives its tree a slot in the launch.
+func (t *ASTTransformer) field(object *Object) *field {
+	if known := t.fields[object]; known != nil {
+		return known
+	}
+	storage, err := t.host.Storage(object)
+	t.check(err)
+	f := &field{shape: storage.Shape, members: storage.Members}
+	switch {
+	case f.members != nil && len(f.members.Members) > 0:
+		f.node = t.fieldOf(f.members.Members[0]).node
+	case len(storage.Leaves) == 0:
+		panic(t.mistake(diag.Compilation, "This field has no members."))
+	case object.Kind == SNode:
+		leaf := storage.Leaves[0]
+		tree := t.tree(leaf)
+		f.node = &ir.SNode{Storage: tree, Layout: tree.Tree.Nodes[leaf.ID], Offset: leaf.Offset}
+	default:
+		components := mapped(storage.Leaves, func(leaf Leaf) *ir.Component { return t.tree(leaf).Field(leaf.ID, leaf.Offset) })
+		f.node = &components[0].SNode
+		f.buffer = &ir.Buffer{Name: "field", Rank: len(f.node.Layout.UsedAxes()), Components: components}
+	}
+	t.fields[object] = f
+	if mode := t.options.Autodiff; f.buffer != nil {
+		if storage.Grad != nil && (mode == ir.Reverse || mode == ir.Validate) {
+			f.buffer.Grad = t.field(storage.Grad).buffer
+		}
+		if storage.Dual != nil && mode == ir.Forward {
+			f.buffer.Dual = t.field(storage.Dual).buffer
+		}
+	}
+	return f
+}
+
+func (t *ASTTransformer) fieldOf(v Value) *field {
+	if kind := kindOf(v); kind != Field && kind != SNode {
+		panic(t.mistake(diag.Type, "Expected a field or an SNode, but this is %s.", Describe(v)))
+	}
+	return t.field(v.(*Object))
+}
+
+func (t *ASTTransformer) tree(leaf Leaf) *ir.Storage {
+	if t.trees[leaf.Tree] == nil {
+		description, _ := leaf.Tree.Detail.(string)
+		tree, err := layout.Parse(description)
+		if err != nil {
+			panic(t.mistake(diag.Compilation, "The field cannot be laid out: %v.", err))
+		}
+		t.trees[leaf.Tree] = t.kernel.AddTree(tree)
+		t.treeOrder = append(t.treeOrder, leaf.Tree)
+	}
+	return t.trees[leaf.Tree]
+}
+
+// container returns the node whose cells a field, or an SNode, stands for.
+func (t *ASTTransformer) container(v Value) *ir.SNode { return t.fieldOf(v).container() }
+
+func (f *field) container() *ir.SNode {
+	node := *f.node
+	if node.Layout.Kind == layout.Place {
+		node.Layout = node.Layout.Parent
+	}
+	return &node
+}
+
+func (t *ASTTransformer) fieldItem(f *field, indices []*ir.Instr) Value {
+	if node := f.container().Layout; node.Kind == layout.Dynamic && len(indices) == len(node.UsedAxes())-1 {
+		return &cellList{f, indices}
+	}
+	if f.members == nil {
+		return t.element(f.buffer, f.shape, indices, "field")
+	}
+	return &Struct{Names: f.members.Names, Methods: f.members.Methods, Members: mapped(f.members.Members,
+		func(member Value) Value { return t.fieldItem(t.fieldOf(member), indices) })}
+}
+
+// fill is field.fill(value): a loop of its own.
+func (t *ASTTransformer) fill(a []Value) Value {
+	f, value := t.fieldOf(a[0]), t.snapshot(a[1])
+	assign := func(indices []*ir.Instr) {
+		target := t.fieldItem(f, indices)
+		if !isScalar(value) {
+			t.store(target, value)
+			return
+		}
+		t.mapLeaves(target, func(leaf Value) Value {
+			t.store(leaf, t.convert(value, t.elementType(leaf)))
+			return nil
+		})
+	}
+	node := f.container()
+	if len(node.Layout.UsedAxes()) == 0 {
+		assign(nil)
+		return nil
+	}
+	t.b.ForEach(ir.Loop{Parallel: t.region.depth == 0}, node, func(loop *ir.Instr) {
+		t.within(loop.Body(), func() { assign(loop.Body().Params) })
+	})
+	return nil
+}
+
+// The functions of fields and SNodes.
+func init() {
+	define("field.fill", "self, val", (*ASTTransformer).fill)
+	define("ndarray.element_shape", "self", func(_ *ASTTransformer, a []Value) Value {
+		return intTuple(a[0].(*array).storage().ElementShape)
+	})
+	define("ti.get_addr", "f, indices", func(t *ASTTransformer, a []Value) Value {
+		element := t.subscript(a[0], t.load(a[1]))
+		if s, isStruct := element.(*Struct); isStruct {
+			element = Tuple(s.Members[0])
+		}
+		return t.access(t.placeOf(t.flatten(nil, element, 0)[0]), t.b.Address)
+	})
+	define("ti.rescale_index", "a, b, I", (*ASTTransformer).rescaleIndex)
+	define("ti.stop_grad", "x", func(t *ASTTransformer, a []Value) Value {
+		t.region.stopGrad = t.appendNodes(slices.Clip(t.region.stopGrad), a[0])
+		return nil
+	})
+	definePositional("ti.no_activate", func(t *ASTTransformer, args []Value) Value {
+		for _, arg := range args {
+			t.noActivate = t.appendNodes(t.noActivate, arg)
+		}
+		return nil
+	})
+	define("ti.global_thread_idx", "", func(t *ASTTransformer, _ []Value) Value {
+		// Lanes and threads are not a program's business here, so the iteration stands in for its thread.
+		if loop := t.region.parallel; loop != nil && len(loop.Body().Params) == 1 {
+			return loop.Body().Params[0]
+		}
+		panic(t.mistake(diag.Compilation, "ti.global_thread_idx is supported only in a parallel loop with one index."))
+	})
+
+	for name, op := range map[Builtin]ir.Op{"ti.is_active": ir.IsActive, "ti.activate": ir.Activate, "ti.deactivate": ir.Deactivate} {
+		define(name, "node, indices", func(t *ASTTransformer, a []Value) Value {
+			return t.sparse(op, t.container(a[0]), t.indices(a[1]))
+		})
+	}
+	define("ti.length", "node, indices", func(t *ASTTransformer, a []Value) Value {
+		return t.sparse(ir.Length, t.container(a[0]), t.indices(a[1]))
+	})
+	define("ti.append", "node, indices, val", func(t *ASTTransformer, a []Value) Value {
+		return t.appendScalarsTo(t.container(a[0]), t.indices(a[1]), t.appendScalars(nil, a[2]))
+	})
+	for name, op := range map[Builtin]ir.Op{"list.length": ir.Length, "list.deactivate": ir.Deactivate} {
+		define(name, "self", func(t *ASTTransformer, a []Value) Value {
+			list := a[0].(*cellList)
+			return t.sparse(op, list.field.container(), list.indices)
+		})
+	}
+	define("list.append", "self, val", func(t *ASTTransformer, a []Value) Value {
+		list, value := a[0].(*cellList), t.snapshot(a[1])
+		position := t.b.Sparse(ir.Append, list.field.container(), list.indices)
+		t.store(t.fieldItem(list.field, withPosition(list.field.container(), list.indices, position)), value)
+		return position
+	})
+}
+
+// appendNodes appends an SNode, or the place nodes of a field.
+func (t *ASTTransformer) appendNodes(nodes []*layout.Node, v Value) []*layout.Node {
+	switch f := t.fieldOf(v); {
+	case f.members != nil:
+		for _, member := range f.members.Members {
+			nodes = t.appendNodes(nodes, member)
+		}
+	case f.buffer != nil:
+		nodes = append(nodes, mapped(f.buffer.Components, func(c *ir.Component) *layout.Node { return c.Layout })...)
+	default:
+		nodes = append(nodes, f.node.Layout)
+	}
+	return nodes
+}
+
+func (t *ASTTransformer) sparse(op ir.Op, node *ir.SNode, indices []*ir.Instr) Value {
+	kind, needed := node.Layout.Kind, len(node.Layout.UsedAxes())
+	switch {
+	case (op == ir.Append || op == ir.Length) && kind != layout.Dynamic:
+		panic(t.mistake(diag.Type, "Only a dynamic node holds lists, but this node is %s.", kind))
+	case op == ir.Deactivate && (kind == layout.Dense || kind == layout.Root):
+		panic(t.mistake(diag.Type, "Only a pointer, bitmasked or dynamic node can be deactivated, but this node is %s.", kind))
+	case kind == layout.Dynamic && op != ir.IsActive && op != ir.Activate:
+		// The position in the list does not matter, and may be given all the same.
+		if needed--; len(indices) == needed+1 {
+			at := listAxis(node)
+			indices = slices.Delete(slices.Clone(indices), at, at+1)
+		}
+	}
+	if len(indices) != needed {
+		panic(t.mistake(diag.Index, "This node takes %s, but it was given %d.", diag.Count(needed, "index", "indices"), len(indices)))
+	}
+	if result := t.b.Sparse(op, node, indices); result.Type != types.Void {
+		return result
+	}
+	return nil
+}
+
+// listAxis tells which of a dynamic node's indices is the position in a list.
+func listAxis(node *ir.SNode) int { return slices.Index(node.Layout.UsedAxes(), node.Layout.Axes[0]) }
+
+func withPosition(node *ir.SNode, indices []*ir.Instr, position *ir.Instr) []*ir.Instr {
+	if len(indices) == len(node.Layout.UsedAxes()) {
+		indices = slices.Clone(indices)
+		indices[listAxis(node)] = position
+		return indices
+	}
+	return slices.Insert(slices.Clone(indices), listAxis(node), position)
+}
+
+// appendScalarsTo is ti.append, which fills the fields under a dynamic node in the order that they were placed.
+func (t *ASTTransformer) appendScalarsTo(node *ir.SNode, indices, scalars []*ir.Instr) Value {
+	position := t.scalar(t.sparse(ir.Append, node, indices))
+	leaves := node.Layout.Children
+	if len(leaves) != len(scalars) || slices.ContainsFunc(leaves, func(n *layout.Node) bool { return n.Kind != layout.Place }) {
+		panic(t.mistake(diag.Type, "Each item of this list has %s, but ti.append was given %d.",
+			diag.Count(len(leaves), "part", "parts"), len(scalars)))
+	}
+	indices = withPosition(node, indices, position)
+	for k, leaf := range leaves {
+		buffer := &ir.Buffer{Name: "field", Rank: len(indices), Components: []*ir.Component{node.Storage.Field(leaf.ID, node.Offset)}}
+		t.store(t.element(buffer, nil, indices, "field"), scalars[k])
+	}
+	return position
+}
+
+// rescaleIndex turns an index into one field or node into the index of the same spot in another.
+func (t *ASTTransformer) rescaleIndex(a []Value) Value {
+	from, to := t.container(a[0]).Layout.Shape(), t.container(a[1]).Layout.Shape()
+	if !isSequence(a[2]) && shapeOf(a[2]) == nil {
+		panic(t.mistake(diag.Type, "ti.rescale_index takes a vector or a list of indices, but this is %s.", Describe(a[2])))
+	}
+	indices := t.indices(a[2])
+	for axis := range min(len(indices), len(from), len(to)) {
+		if from[axis] > to[axis] {
+			indices[axis] = t.b.OpInt(ir.FloorDiv, indices[axis], from[axis]/to[axis])
+		} else {
+			indices[axis] = t.b.OpInt(ir.Mul, indices[axis], to[axis]/from[axis])
+		}
+	}
+	return vector(mapped(indices, func(in *ir.Instr) Value { return in }))
+}

@@ -1,0 +1,246 @@
+package transform
+
+import (
+	"slices"
+
+	"github.com/go-python/gpython/ast"
+
+	"github.com/taichi-go/taichi_go/core/diag"
+	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/types"
+)
+
+func (t *ASTTransformer) buildSubscript(n *ast.Subscript) Value {
+	return t.subscript(t.buildExpr(n.Value), t.buildSlicer(n.Slice))
+}
+
+func (t *ASTTransformer) buildSlicer(node ast.Slicer) Value {
+	part := func(e ast.Expr) Value {
+		if e == nil {
+			return nil
+		}
+		return t.buildValue(e)
+	}
+	switch n := node.(type) {
+	case *ast.Index:
+		return t.buildValue(n.Value)
+	case *ast.Slice:
+		return Slice{part(n.Lower), part(n.Upper), part(n.Step)}
+	case *ast.ExtSlice:
+		return Tuple(mapped(n.Dims, t.buildSlicer)...)
+	}
+	panic(t.unsupported(node))
+}
+
+func (t *ASTTransformer) subscript(owner, key Value) Value {
+	switch owner := owner.(type) {
+	case *Matrix:
+		return t.matrixItem(owner, key)
+	case *array:
+		return t.element(owner.buffer, owner.storage().ElementShape, t.indices(key), "ndarray")
+	case *List:
+		return t.listItem(owner, key)
+	case *Dict:
+		return t.dictItem(owner, key)
+	case *Struct:
+		if name, isName := key.(string); isName {
+			return t.attribute(owner, name)
+		}
+	case *Object:
+		if owner.Kind == Field {
+			return t.fieldItem(t.field(owner), t.indices(key))
+		}
+		if isSequence(owner) || owner.Kind == Mapping {
+			key = t.staticKey(owner, key)
+		}
+	}
+	if isRunTime(owner) || !IsStatic(owner) || isScalar(owner) {
+		panic(t.mistake(diag.Type, "Cannot index %s.", Describe(owner)))
+	}
+	return t.python(Builtin("getitem"), owner, key)
+}
+
+// staticKey checks the index into a container that exists only while compiling.
+func (t *ASTTransformer) staticKey(owner, key Value) Value {
+	if in, ok := key.(*ir.Instr); ok {
+		if n, isConstant := in.IntValue(); isConstant {
+			return n
+		}
+	}
+	if !IsStatic(key) {
+		panic(t.mistake(diag.Type, "The index into %s must be known while compiling. Loop with ti.static, or keep "+
+			"the values in a ti.Vector, a field or an ndarray parameter.", Describe(owner)))
+	}
+	return key
+}
+
+func (t *ASTTransformer) listItem(list *List, key Value) Value {
+	if slice, isSlice := key.(Slice); isSlice {
+		return t.newList(mapped(t.slicePositions(slice, len(list.Items)), func(k int) Value { return list.Items[k] }),
+			list.IsTuple)
+	}
+	k := t.staticInt(t.staticKey(list, key), "The index into a list")
+	if k < -len(list.Items) || k >= len(list.Items) {
+		panic(t.mistake(diag.Index, "Index %d is out of range for %s.", k, Describe(list)))
+	}
+	return list.Items[(k+len(list.Items))%len(list.Items)]
+}
+
+func (t *ASTTransformer) dictItem(dict *Dict, key Value) Value {
+	key = t.staticKey(dict, key)
+	k, found := dict.find(key)
+	if !found {
+		panic(t.mistake(diag.Compilation, "The dict has no key %v.", t.python(Builtin("repr"), key)))
+	}
+	return dict.Values[k]
+}
+
+// slicePositions lists what a slice picks from a sequence of the given length, by Python's rules.
+func (t *ASTTransformer) slicePositions(slice Slice, length int) []int {
+	const what = "Each bound of a slice"
+	step := 1
+	if slice.Step != nil {
+		step = min(max(t.staticInt(slice.Step, what), -length-1), length+1)
+	}
+	if step == 0 {
+		panic(t.mistake(diag.Compilation, "The step of a slice must not be zero."))
+	}
+	lowest, highest := 0, length
+	if step < 0 {
+		lowest, highest = -1, length-1
+	}
+	resolve := func(bound Value, isFirst bool) int {
+		switch {
+		case bound == nil && isFirst == (step > 0):
+			return lowest
+		case bound == nil:
+			return highest
+		}
+		k := t.staticInt(bound, what)
+		if k < 0 {
+			k += length
+		}
+		return min(max(k, lowest), highest)
+	}
+	var positions []int
+	for k, stop := resolve(slice.Start, true), resolve(slice.Stop, false); (stop-k)*step > 0; k += step {
+		positions = append(positions, k)
+	}
+	return positions
+}
+
+// keys spreads a subscript into one key for each axis. None is no key at all.
+func (t *ASTTransformer) keys(key Value) []Value {
+	if key == nil {
+		return nil
+	}
+	return t.flatten(nil, key, 0)
+}
+
+func (t *ASTTransformer) indices(key Value) []*ir.Instr { return mapped(t.keys(key), t.indexValue) }
+
+func (t *ASTTransformer) indexValue(key Value) *ir.Instr {
+	if _, isSlice := key.(Slice); isSlice {
+		panic(t.mistake(diag.Syntax, "A field or an ndarray cannot be sliced in a kernel. Loop over its elements."))
+	}
+	if !isScalar(key) || t.elementType(key).IsFloat() {
+		panic(t.mistake(diag.Type, "An index must be an integer, but this is %s. Use int() or ti.floor(x, int).", Describe(key)))
+	}
+	return t.convert(key, types.I32)
+}
+
+// element returns the place or the matrix of places at an index into a buffer.
+func (t *ASTTransformer) element(buffer *ir.Buffer, shape []int, indices []*ir.Instr, what string) Value {
+	if len(indices) != buffer.Rank {
+		hint := ""
+		if buffer.Rank == 0 {
+			hint = " Write [None]."
+		}
+		panic(t.mistake(diag.Index, "The %s has %s, but it was given %s.%s", what,
+			diag.Count(buffer.Rank, "axis", "axes"), diag.Count(len(indices), "index", "indices"), hint))
+	}
+	t.elementCount(shape)
+	return (&memory{buffer: buffer, indices: indices, site: t.b.Site}).value(shape)
+}
+
+func (t *ASTTransformer) matrixItem(m *Matrix, key Value) Value {
+	keys := t.keys(key)
+	if len(keys) == 1 && len(m.Shape) == 2 && IsStatic(m) && IsStatic(key) {
+		return t.listItem(&List{Items: t.items(m)}, key)
+	}
+	if len(keys) != len(m.Shape) {
+		panic(t.mistake(diag.Index, "Expected %s for %s, but got %d.",
+			diag.Count(len(m.Shape), "index", "indices"), Describe(m), len(keys)))
+	}
+	// Each axis contributes one position, or those of a slice; the result has an axis for each slice.
+	var shape []int
+	offsets := []*ir.Instr{index(0)}
+	for axis, key := range keys {
+		var positions []*ir.Instr
+		if slice, isSlice := key.(Slice); isSlice {
+			positions = mapped(t.slicePositions(slice, m.Shape[axis]), index)
+			shape = append(shape, len(positions))
+		} else {
+			positions = []*ir.Instr{t.matrixIndex(m, axis, key)}
+		}
+		var next []*ir.Instr
+		for _, offset := range offsets {
+			for _, position := range positions {
+				if axis > 0 {
+					position = t.b.Op(ir.Add, t.b.OpInt(ir.Mul, offset, int64(m.Shape[axis])), position)
+				}
+				next = append(next, position)
+			}
+		}
+		offsets = next
+	}
+	elements := t.elementsAt(m, offsets)
+	if shape == nil {
+		return elements[0]
+	}
+	return &Matrix{Shape: shape, Elements: elements}
+}
+
+func (t *ASTTransformer) matrixIndex(m *Matrix, axis int, key Value) *ir.Instr {
+	extent := int64(m.Shape[axis])
+	if k, isStatic := hostInt(key); isStatic {
+		if k < 0 && k >= -extent && IsStatic(m) {
+			k += extent
+		}
+		if k < 0 {
+			panic(t.mistake(diag.Syntax, "The index into a vector or a matrix cannot be negative in a kernel."))
+		}
+		if k >= extent {
+			panic(t.mistake(diag.Index, "Index %d is out of range for %s.", k, Describe(m)))
+		}
+		return index(int(k))
+	}
+	position := t.indexValue(key)
+	if t.options.CheckBounds {
+		t.b.Assert(t.b.OpInt(ir.Lt, t.b.Cast(position, types.U32), extent), ir.Assertion, []ir.Part{
+			{Text: "Out of bound access: index "}, {Type: types.I32}, {Text: " into " + Describe(m) + "."},
+		}, position)
+	}
+	return position
+}
+
+// elementsAt picks elements by their row-major offsets. An offset that is not a constant needs the matrix in memory.
+func (t *ASTTransformer) elementsAt(m *Matrix, offsets []*ir.Instr) []Value {
+	isKnown := func(offset *ir.Instr) bool { return offset.Op == ir.Const && offset.Bits < uint64(len(m.Elements)) }
+	if !slices.ContainsFunc(offsets, func(offset *ir.Instr) bool { return !isKnown(offset) }) {
+		return mapped(offsets, func(offset *ir.Instr) Value { return m.Elements[offset.Bits] })
+	}
+	if m.home == nil {
+		copied := t.copyToVariables("matrix", m).(*Matrix)
+		return mapped(t.elementsAt(copied, offsets), t.load)
+	}
+	if buffer := m.home.buffer; buffer != nil {
+		first := buffer.Components[0].Type
+		if slices.ContainsFunc(buffer.Components, func(c *ir.Component) bool { return c.Type != first }) {
+			panic(t.mistake(diag.Type, "The components of this field differ in type, so the index must be a constant."))
+		}
+	}
+	home := *m.home
+	home.site = t.b.Site
+	return mapped(offsets, func(offset *ir.Instr) Value { return &place{&home, offset} })
+}

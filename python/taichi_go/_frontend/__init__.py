@@ -1,0 +1,47 @@
+"""Python's half of the front end: it finds source text, and answers the questions of the Go transformer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from taichi_go._frontend.proxy import is_compiling
+
+if TYPE_CHECKING:
+    from taichi_go._data import Tree
+    from taichi_go._extension import Handle
+    from taichi_go._frontend.signature import Signature
+
+__all__ = ["ArraySpec", "Transformed", "is_compiling", "transform"]
+
+
+class ArraySpec(NamedTuple):
+    """What a kernel is specialised on for an array argument."""
+
+    dtype: Any
+    element_shape: tuple[int, ...]
+    ndim: int
+    needs_grad: bool
+    boundary: str
+
+
+class Transformed(NamedTuple):
+    """One instance of a kernel, as IR."""
+
+    program: Handle
+    trees: tuple[Tree, ...]
+    pack_results: Callable[[Sequence[Any]], Any] | None
+    """Builds the kernel's result from its scalars. None if the result is nothing, or one scalar."""
+
+
+def transform(fn: Any, signature: Signature, bindings: Sequence[Any], autodiff: str = "none") -> Transformed:
+    """Transform the kernel `fn`.
+
+    Each parameter has a binding: the argument of a template, an `ArraySpec` for an array, a dict of bindings for an
+    argpack, and otherwise None.
+    """
+    # Decorating needs neither of these, so `import taichi_go` does not pay for them.
+    from taichi_go._frontend import results, session
+
+    program, trees = session.Session(signature, bindings, autodiff).run()
+    return Transformed(program, trees, results.packer(signature.returns))

@@ -1,0 +1,185 @@
+"""Stand-ins for a kernel's run-time values, with which plain Python code computes while the kernel is compiled."""
+
+from __future__ import annotations
+
+import operator
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, NoReturn
+
+from taichi_go._errors import TaichiCompilationError, TaichiSyntaxError, TaichiTypeError
+
+
+class _Current(threading.local):
+    session: Any = None
+    """The compilation that this thread is inside."""
+
+
+current = _Current()
+
+
+class Builtin(NamedTuple):
+    """Names a function of the transformer's that has no Python counterpart."""
+
+    name: str
+
+
+def is_compiling() -> bool:
+    """Tell whether this thread is running on behalf of the transformer."""
+    return current.session is not None
+
+
+def apply(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Make the call `callee(*args, **kwargs)` in the kernel that is being compiled, and return its result."""
+    if current.session is None:
+        raise stale_proxy()
+    if callee is operator.setitem and type(args[2]) is Proxy and args[2]._updates(args[0], args[1]):
+        # Python splits `x[i] += v` into a read, a sum and a write. Put together again, it is atomic.
+        name, target, operand = args[2]._update
+        return apply(Builtin(f"proxy.update.{name}"), target, operand)
+    result = current.session.apply(callee, args, kwargs)
+    if callee is operator.getitem and type(result) is Proxy:
+        object.__setattr__(result, "_subscript", args)
+    return result
+
+
+def stale_proxy() -> Exception:
+    """Return the error for a proxy that has outlived its kernel."""
+    return TaichiCompilationError(
+        "This is a run-time value of a kernel, which exists only on the thread that compiles it, while it does."
+    )
+
+
+def contains_proxy(value: Any) -> bool:
+    """Tell whether `value` is a proxy, or a list, tuple, dict or slice with one somewhere in it."""
+    kind = type(value)
+    if kind is Proxy:
+        return True
+    if kind is dict:
+        value = value.values()
+    elif kind is slice:
+        value = (value.start, value.stop, value.step)
+    elif kind is not list and kind is not tuple:
+        return False
+    return not _HOLDERS.isdisjoint(map(type, value)) and any(map(contains_proxy, value))
+
+
+def _binary(function: Callable[[Any, Any], Any]) -> Any:
+    return lambda self, other: apply(function, self, other)
+
+
+def _reflected(function: Callable[[Any, Any], Any]) -> Any:
+    return lambda self, other: apply(function, other, self)
+
+
+def _in_place(function: Callable[[Any, Any], Any]) -> Any:
+    def method(self: Proxy, other: Any) -> Any:
+        result = apply(function, self, other)
+        object.__setattr__(result, "_update", (function.__name__, self, other))
+        return result
+
+    return method
+
+
+def _unary(function: Callable[[Any], Any]) -> Any:
+    return lambda self: apply(function, self)
+
+
+def _rounding(name: str) -> Any:
+    return lambda self: self if self.dtype.numpy.kind != "f" else apply(Builtin(name), self, int)
+
+
+class Proxy:
+    """A value that only the running kernel will know. Each operation on it adds to the kernel."""
+
+    __slots__ = ("_number", "_session", "_subscript", "_update")
+    _number: int
+    _session: object
+    _subscript: Any
+    _update: Any
+
+    def __init__(self, session: object, number: int) -> None:
+        for name, value in zip(self.__slots__, (number, session, None, None), strict=True):
+            object.__setattr__(self, name, value)
+
+    def _updates(self, owner: Any, key: Any) -> bool:
+        """Tell whether this is what `owner[key] += ...`, or one of its kin, is about to write."""
+        read = self._update and self._update[1]._subscript
+        return bool(read) and read[0] is owner and read[1] is key
+
+    __add__, __radd__, __iadd__ = _binary(operator.add), _reflected(operator.add), _in_place(operator.add)
+    __sub__, __rsub__, __isub__ = _binary(operator.sub), _reflected(operator.sub), _in_place(operator.sub)
+    __and__, __rand__, __iand__ = _binary(operator.and_), _reflected(operator.and_), _in_place(operator.and_)
+    __or__, __ror__, __ior__ = _binary(operator.or_), _reflected(operator.or_), _in_place(operator.or_)
+    __xor__, __rxor__, __ixor__ = _binary(operator.xor), _reflected(operator.xor), _in_place(operator.xor)
+    __mul__, __rmul__ = _binary(operator.mul), _reflected(operator.mul)
+    __truediv__, __rtruediv__ = _binary(operator.truediv), _reflected(operator.truediv)
+    __floordiv__, __rfloordiv__ = _binary(operator.floordiv), _reflected(operator.floordiv)
+    __mod__, __rmod__ = _binary(operator.mod), _reflected(operator.mod)
+    __pow__, __rpow__ = _binary(operator.pow), _reflected(operator.pow)
+    __matmul__, __rmatmul__ = _binary(operator.matmul), _reflected(operator.matmul)
+    __lshift__, __rlshift__ = _binary(operator.lshift), _reflected(operator.lshift)
+    __rshift__, __rrshift__ = _binary(operator.rshift), _reflected(operator.rshift)
+    __eq__, __ne__ = _binary(operator.eq), _binary(operator.ne)
+    __lt__, __le__ = _binary(operator.lt), _binary(operator.le)
+    __gt__, __ge__ = _binary(operator.gt), _binary(operator.ge)
+    __neg__, __pos__ = _unary(operator.neg), _unary(operator.pos)
+    __invert__, __abs__ = _unary(operator.invert), _unary(abs)
+    __floor__, __ceil__ = _rounding("ti.floor"), _rounding("ti.ceil")
+    __round__, __trunc__ = _rounding("round_even"), _rounding("trunc")
+    __getitem__ = _binary(operator.getitem)
+    __hash__ = object.__hash__
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        apply(operator.setitem, self, key, value)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        try:
+            return apply(Builtin("proxy.getattr"), self, name)
+        except TaichiSyntaxError as error:
+            # As an AttributeError, so that hasattr works.
+            raise AttributeError(str(error).rpartition("\n")[2]) from None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        apply(Builtin("proxy.store"), getattr(self, name), value)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return apply(self, *args, **kwargs)
+
+    def __len__(self) -> int:
+        return apply(len, self)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(apply(Builtin("proxy.items"), self))
+
+    def __repr__(self) -> str:
+        if current.session is None or current.session.token is not self._session:
+            return "<a run-time value of a kernel>"
+        return f"<{apply(Builtin('proxy.describe'), self)}>"
+
+    def __bool__(self) -> NoReturn:
+        raise TaichiTypeError(
+            "A plain Python function cannot branch on a run-time value, because it runs only once, while the kernel "
+            "is compiled. Decorate it with @ti.func, or use ti.select, ti.min and ti.max."
+        )
+
+    def __float__(self) -> NoReturn:
+        raise TaichiTypeError(
+            "Python needs a number here, but a run-time value has none until the kernel runs. "
+            "Use Taichi's functions (ti.sin, ti.cast, ...), and decorate helpers with @ti.func."
+        )
+
+    __int__ = __index__ = __float__
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        from taichi_go._frontend import foreign_math  # It is written with the operations that use this module.
+
+        return foreign_math.call_ufunc(ufunc, method, inputs, kwargs)
+
+
+_HOLDERS = frozenset({Proxy, list, tuple, dict, slice})

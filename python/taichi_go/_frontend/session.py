@@ -1,0 +1,201 @@
+"""One compilation: starts the Go transformer and answers its questions. The other end is core/transform/wire."""
+
+import json
+import marshal
+import math
+import operator
+import warnings
+from collections.abc import Sequence
+from types import BuiltinFunctionType
+from typing import Any
+
+from taichi_go import _extension, _logging, _native, _runtime
+from taichi_go._data import MatrixField, SNode, StructField, Tree
+from taichi_go._frontend import locations, mistakes, proxy
+from taichi_go._frontend.builtin_names import Contents
+from taichi_go._frontend.functions import signature_of
+from taichi_go._frontend.signature import EMPTY, Signature
+from taichi_go._frontend.syntax import MARSHAL_VERSION
+from taichi_go._frontend.values import Values
+from taichi_go.types import ArgPackType
+
+# The items of the list that bindings/cpython/host.c works on.
+_HANDLER, _REPLY, _EXCEPTION = range(3)
+
+
+class Session:
+    """Each method whose name starts with `_on_` answers one kind of request."""
+
+    def __init__(self, signature: Signature, bindings: Sequence[Any], autodiff: str) -> None:
+        self._job = signature, bindings, autodiff
+        self._config = _runtime.config()
+        self._values = Values()
+        self.token = self._values.token
+        self._channel: list[Any] = [None, None, None]
+        self._raised: list[Exception] = []
+        self._operands: Any = None
+        self._result: Any = None
+
+    def run(self) -> tuple[_extension.Handle, tuple[Tree, ...]]:
+        """Return the kernel's program, and the trees of the fields that it uses."""
+        outer, proxy.current.session = proxy.current.session, self
+        self._channel[_HANDLER] = self._answer
+        try:
+            program = self._call_go("Transform", _native.HOST_EXCHANGE, id(self._channel))
+            return _extension.Handle("Program", program), self._result
+        finally:
+            proxy.current.session = outer
+            # Tracebacks refer to the session, and must not keep the user's fields alive through it.
+            vars(self).clear()
+
+    def apply(self, callee: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Make a call in the kernel, at the point where the transformer is waiting for Python."""
+        values = self._values
+        self._operands = values.encode(callee), values.encode_all(args), tuple(kwargs), values.encode_all(kwargs.values())
+        self._call_go("Apply", id(self._channel))
+        return self._result
+
+    def _call_go(self, function: str, *arguments: int) -> Any:
+        try:
+            return _extension.call(function, *arguments)
+        except RuntimeError:
+            if self._channel[_EXCEPTION] is None:
+                raise
+        try:
+            raise self._channel[_EXCEPTION]
+        finally:
+            self._channel[_EXCEPTION] = None
+
+    def _answer(self, request: bytes) -> bytes:
+        method, *arguments = marshal.loads(request)
+        try:
+            return marshal.dumps((True, getattr(self, "_on_" + method)(*arguments)), MARSHAL_VERSION)
+        except Exception as error:
+            if method in ("kernel", "succeed", "fail"):
+                raise
+            self._raised.append(error)
+            return marshal.dumps((False, len(self._raised) - 1), MARSHAL_VERSION)
+
+    def _on_kernel(self) -> Any:
+        (signature, bindings, autodiff), config = self._job, self._config
+        for_backend = {
+            "debug": config.debug,
+            "check_bounds": config.check_out_of_bound,
+            "fast_math": config.fast_math,
+            "unguarded": not config.memory_safe,
+            "simd_width": config.simd_width,
+            "autodiff": autodiff,
+        }
+        options = (
+            json.dumps(for_backend),
+            config.default_ip.name,
+            config.default_fp.name,
+            bool(config.short_circuit_operators),
+            bool(config.advanced_optimization),
+            int(config.unrolling_limit),
+        )
+        spread = [_spread(p.annotation, binding) for p, binding in zip(signature.parameters, bindings, strict=True)]
+        return self._values.handle(signature), self._values.encode_all(spread), options
+
+    def _on_operands(self) -> Any:
+        return self._operands
+
+    def _on_succeed(self, result: Any) -> None:
+        self._result = self._values.decode(result)
+
+    def _on_fail(self, class_name: str, message: str, site: str, cause: int | None) -> None:
+        if cause is not None:
+            error = mistakes.wrapped(self._raised[cause], json.loads(site), self._config.print_full_traceback)
+        else:
+            error = mistakes.located(class_name, message, json.loads(site))
+        self._channel[_EXCEPTION] = error
+
+    def _signature(self, handle: int) -> Any:
+        function = self._values.objects[handle]
+        return signature_of(function) or function
+
+    def _on_source(self, handle: int) -> Any:
+        signature, encode = self._signature(handle), self._values.encode
+        parameters = tuple(
+            [
+                (name, encode(annotation), default is not EMPTY, None if default is EMPTY else encode(default))
+                for name, annotation, default in signature.parameters
+            ]
+        )
+        source = signature.source
+        return source.table(), source.file, signature.kind == "real_func", parameters, encode(signature.returns)
+
+    def _on_lookup(self, handle: int, name: str) -> tuple[Any, ...]:
+        signature = self._signature(handle)
+        function = signature.function
+        if name in function.__code__.co_freevars:
+            try:
+                value = function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
+            except ValueError:
+                return ()  # The enclosing function has not assigned it.
+            return (self._values.encode(value),)
+        for scope in (signature.local_types, function.__globals__, function.__builtins__):
+            if name in scope:
+                return (self._values.encode(scope[name]),)
+        return ()
+
+    def _on_getattr(self, owner: Any, name: str) -> Any:
+        return self._values.encode(getattr(self._values.decode(owner), name))
+
+    def _on_call(self, callee: Any, args: Any, keywords: Any) -> Any:
+        """Return the result, and the new contents of each of Go's own lists and dicts that the call changed."""
+        values = self._values
+        function, given, named = values.decode(callee), values.decode(args), dict(values.decode(keywords))
+        if type(function) is BuiltinFunctionType and function.__self__ is math and proxy.contains_proxy(given):
+            from taichi_go._frontend import foreign_math
+
+            function = foreign_math.substitute(function)
+        copies = [k for k, arg in enumerate(args) if type(arg) is list and arg[0] in ("list", "dict")]
+        before = [_members(given[k]) for k in copies]
+        result = values.encode(function(*given, **named))
+        changed = [k for k, old in zip(copies, before, strict=True) if not _are_same(old, _members(given[k]))]
+        return result, tuple([(k, values.encode(Contents(given[k]))) for k in changed])
+
+    def _on_storage(self, handle: int) -> Any:
+        field, values = self._values.objects[handle], self._values
+        if isinstance(field, SNode):
+            return (self._leaf(field, ()),), (), None, None, None
+        if isinstance(field, StructField):
+            return (), (), values.struct(field._members, field._methods), None, None
+        field._check_placed()
+        leaves = tuple([self._leaf(scalar.snode, scalar._offset) for scalar in field._scalars()])
+        derivatives = [None, None]
+        if self._job[2] != "none":
+            derivatives = [_if_placed(field.grad), _if_placed(field.dual)]
+        return leaves, field._element_shape if isinstance(field, MatrixField) else (), None, *values.encode_all(derivatives)
+
+    def _leaf(self, node: SNode, offset: tuple[int, ...]) -> Any:
+        node._tree.check_alive()
+        return self._values.handle(node._tree), node._id, tuple(map(int, offset))
+
+    def _on_warn(self, category: str, text: str, site: str) -> None:
+        place = json.loads(site)
+        if category:
+            kind = {"Warning": Warning, "SyntaxWarning": SyntaxWarning}[category]
+            warnings.warn_explicit(text, kind, place["file"], place["line"])
+        else:
+            _logging.warn(text + locations.format(place).rstrip())
+
+
+def _spread(annotation: Any, binding: Any) -> Any:
+    """Have the bindings of an argpack's members cross to Go as a dict."""
+    if not isinstance(annotation, ArgPackType) or binding is None:
+        return binding
+    return Contents({name: _spread(annotation.members[name], inner) for name, inner in binding.items()})
+
+
+def _members(container: Any) -> list[Any]:
+    return [*container, *container.values()] if type(container) is dict else list(container)
+
+
+def _are_same(old: list[Any], new: list[Any]) -> bool:
+    return len(old) == len(new) and all(map(operator.is_, old, new))
+
+
+def _if_placed(field: Any) -> Any:
+    return field if field is not None and all(scalar._leaf for scalar in field._scalars()) else None

@@ -1,0 +1,104 @@
+"""Finds the source text of a function and parses it."""
+
+from __future__ import annotations
+
+import ast
+import linecache
+import re
+from types import FunctionType
+
+from taichi_go._errors import TaichiSyntaxError
+from taichi_go._frontend import syntax
+
+_DEF = re.compile(r"\s*(async\s+)?def\b")
+
+# The text that was last compiled for each (file, function), so that errors quote it even if the file has changed.
+_compiled_lines: dict[tuple[str, str], list[str]] = {}
+
+
+def lines_of(file: str, function: str) -> list[str]:
+    """Return the lines of the file in which `function` was compiled."""
+    return _compiled_lines.get((file, function)) or linecache.getlines(file)
+
+
+def enclosing_class(fn: FunctionType) -> str | None:
+    """Return the name of the class in whose body `fn` is defined, if it is."""
+    *outer, _ = getattr(fn.__code__, "co_qualname", fn.__qualname__).split(".")
+    return outer[-1] if outer and outer[-1] != "<locals>" else None
+
+
+class Source:
+    """The text of a function. It is read at decoration, since the file may be edited before the first call."""
+
+    def __init__(self, fn: FunctionType) -> None:
+        self._code = code = fn.__code__
+        self._class_name = enclosing_class(fn)
+        self._table: bytes | None = None
+        self.file, self.name = code.co_filename, code.co_name
+        linecache.checkcache(self.file)
+        self._lines = linecache.getlines(self.file, fn.__globals__) or self._interactive_lines()
+
+    def _interactive_lines(self) -> list[str]:
+        """The prompt of Python 3.13 and later files what was typed under the code object, not under a file name."""
+        import inspect
+
+        try:
+            return inspect.findsource(self._code)[0]
+        except (OSError, IndexError):
+            return []
+
+    def table(self) -> bytes:
+        """Return the function's syntax as Go reads it."""
+        if self._table is None:
+            self._table = syntax.encode(*self._parse(), self._class_name)
+        _compiled_lines[self.file, self.name] = self._lines
+        return self._table
+
+    def _parse(self) -> tuple[ast.FunctionDef, int]:
+        """Parse the def alone, which is much quicker than its file; return it and the offset of its line numbers."""
+        if self.name == "<lambda>":
+            raise TaichiSyntaxError("A lambda cannot be a kernel or a ti.func. Define the function with def.")
+        lines = self._lines
+        start = next((i for i in range(self._code.co_firstlineno - 1, len(lines)) if _DEF.match(lines[i])), None)
+        if start is None:
+            raise self._missing()
+        indent = _indent(lines[start])
+        # Under a header the text keeps its columns, and strings that span lines keep their contents.
+        header = "if 1:\n" if indent else "\n"
+        for end in range(start + 1, len(lines) + 1):
+            if end < len(lines) and not _may_end_block(lines[end], indent):
+                continue
+            try:
+                node = ast.parse(header + "".join(lines[start:end]), self.file).body[0]
+            except SyntaxError:
+                continue  # the line at `end` is inside brackets or a string
+            except (RecursionError, MemoryError):
+                raise TaichiSyntaxError(f"The source of {self.name} nests too deeply to be parsed.") from None
+            node = node.body[0] if isinstance(node, ast.If) else node
+            if isinstance(node, ast.AsyncFunctionDef):
+                raise TaichiSyntaxError(f"{self.name} is async, which a kernel or a ti.func cannot be.")
+            if isinstance(node, ast.FunctionDef) and node.name == self.name:
+                return node, start - 1
+            break
+        raise self._missing()
+
+    def _missing(self) -> TaichiSyntaxError:
+        if self._lines:
+            return TaichiSyntaxError(
+                f'The source of {self.name} is no longer at line {self._code.co_firstlineno} of "{self.file}". '
+                "The file has changed since Python read it: run the program again."
+            )
+        return TaichiSyntaxError(
+            f'Kernels are compiled from their source, and Python kept none for {self.name} (from "{self.file}"). '
+            "That happens with exec(), python -c, piped input, frozen programs and the prompt before Python 3.13. "
+            "Put the function in a .py file, or use IPython, Jupyter or a newer prompt."
+        )
+
+
+def _indent(line: str) -> int:
+    margin = line[: len(line) - len(line.lstrip())]
+    return len(margin.rpartition("\f")[2].expandtabs())
+
+
+def _may_end_block(line: str, indent: int) -> bool:
+    return line.lstrip()[:1] not in ("", "#") and _indent(line) <= indent
