@@ -32,6 +32,6 @@ static struct PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
-    if (module && (add_cells(module) < 0 || add_signals(module) < 0)) Py_CLEAR(module);
+    if (module && (add_cells(module) < 0 || add_host(module) < 0 || add_signals(module) < 0)) Py_CLEAR(module);
     return module;
 }

@@ -10,6 +10,7 @@
 
 // Each file adds its functions and types to the module, and returns -1 on failure.
 int add_cells(PyObject *module);
+int add_host(PyObject *module);
 int add_signals(PyObject *module);
 
 // Every shortcut remembers the epoch in which it was made, and is void in any other. It starts at 1.

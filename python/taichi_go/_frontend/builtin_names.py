@@ -16,8 +16,8 @@ from taichi_go._struct import Struct
 _OPERATORS = """add sub mul truediv floordiv mod pow matmul lshift rshift and_ or_ xor eq ne lt le gt ge pos neg invert
     not_ getitem setitem""".split()
 _PYTHON = "int float bool any all len range min max print super".split()
-_TAICHI = """sin cos tan asin acos tanh exp log sqrt rsqrt floor ceil round abs frexp popcnt clz atan2 pow min max select
-    raw_div raw_mod bit_shr cast bit_cast random atomic_add atomic_sub atomic_mul atomic_min atomic_max atomic_and
+_TAICHI = """sin cos tan asin acos tanh exp log sqrt rsqrt floor ceil round abs frexp popcnt clz atan2 pow min max
+    select raw_div raw_mod bit_shr cast bit_cast random atomic_add atomic_sub atomic_mul atomic_min atomic_max atomic_and
     atomic_or atomic_xor static static_assert ndrange grouped loop_config zero one is_active activate deactivate append
     length rescale_index get_addr no_activate stop_grad assume_in_range loop_unique block_local cache_read_only
     mesh_local global_thread_idx""".split()

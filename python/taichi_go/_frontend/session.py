@@ -51,7 +51,12 @@ class Session:
     def apply(self, callee: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Make a call in the kernel, at the point where the transformer is waiting for Python."""
         values = self._values
-        self._operands = values.encode(callee), values.encode_all(args), tuple(kwargs), values.encode_all(kwargs.values())
+        self._operands = (
+            values.encode(callee),
+            values.encode_all(args),
+            tuple(kwargs),
+            values.encode_all(kwargs.values()),
+        )
         self._call_go("Apply", id(self._channel))
         return self._result
 
@@ -167,7 +172,12 @@ class Session:
         derivatives = [None, None]
         if self._job[2] != "none":
             derivatives = [_if_placed(field.grad), _if_placed(field.dual)]
-        return leaves, field._element_shape if isinstance(field, MatrixField) else (), None, *values.encode_all(derivatives)
+        return (
+            leaves,
+            field._element_shape if isinstance(field, MatrixField) else (),
+            None,
+            *values.encode_all(derivatives),
+        )
 
     def _leaf(self, node: SNode, offset: tuple[int, ...]) -> Any:
         node._tree.check_alive()

@@ -1,6 +1,7 @@
 """The parameters and the return type of a kernel or a Taichi function, checked when it is decorated."""
 
 import __future__
+
 import inspect
 import sys
 import typing

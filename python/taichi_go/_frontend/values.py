@@ -76,7 +76,9 @@ class Values:
         if name := builtin_names.NAMES.get(id(value)):
             return ["builtin", name]
         if depth > _MAX_DEPTH:
-            raise TaichiCompilationError(f"Python values may hold one another {_MAX_DEPTH} deep, but this one is deeper.")
+            raise TaichiCompilationError(
+                f"Python values may hold one another {_MAX_DEPTH} deep, but this one is deeper."
+            )
         if kind is Contents:
             return self._contents(value.container, depth)
         if kind is tuple and len(value) <= _MAX_INLINE_TUPLE:

@@ -88,7 +88,15 @@ def atomic_xor(x: Any, y: Any) -> Any:
     return _emit(atomic_xor, x, y)
 
 
-def loop_config(*, block_dim: Any = None, serialize: Any = False, parallelize: Any = None, block_dim_adaptive: Any = True, bit_vectorize: Any = False, vectorize: Any = None) -> None:
+def loop_config(
+    *,
+    block_dim: Any = None,
+    serialize: Any = False,
+    parallelize: Any = None,
+    block_dim_adaptive: Any = True,
+    bit_vectorize: Any = False,
+    vectorize: Any = None,
+) -> None:
     """Set how the next run-time `for` is run.
 
     Args:
