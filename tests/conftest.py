@@ -6,10 +6,11 @@ CONFIGURATIONS = {"tuned": {}, "one_lane": {"simd_width": 1, "cpu_max_num_thread
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
-    """Keep compiled kernels out of the user's cache, in subprocesses too."""
+def environment(tmp_path_factory):
+    """Keep compiled kernels out of the user's cache and verify the IR after each pass, in subprocesses too."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TI_OFFLINE_CACHE_FILE_PATH", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TI_VERIFY_IR", "1")
         yield
 
 
