@@ -27,7 +27,7 @@ type Touch struct {
 	Nested bool // in an inner loop, or in a function
 	Called bool // in a function
 	axes   []axisForm
-	colour *colour
+	colour *Colour
 	exact  bool // axes describes the cell
 }
 
@@ -76,7 +76,7 @@ func (d *Dependence) collect(construct *ir.Instr, context Touch) {
 	for k, b := range construct.Blocks {
 		inner := context
 		if construct.Op == ir.If && inner.colour == nil {
-			inner.colour = d.colourOf(construct.Args[0], k == 0)
+			inner.colour = ColourOf(construct.Args[0], k == 0, d.inside)
 		}
 		leave := d.ranges.Enter(construct, k)
 		for _, in := range b.Instrs {

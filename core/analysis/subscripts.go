@@ -32,56 +32,6 @@ func (d *Dependence) axisFormOf(value *ir.Instr) axisForm {
 	return form
 }
 
-// colour is a condition such as (i + j) % 2 == parity, which all iterations that reach an access satisfy.
-type colour struct {
-	sum     Affine
-	modulus int64
-}
-
-func (d *Dependence) colourOf(condition *ir.Instr, truth bool) *colour {
-	switch {
-	case condition.Op == ir.Not:
-		return d.colourOf(condition.Args[0], !truth)
-	case condition.Op == ir.And && truth, condition.Op == ir.Or && !truth:
-		if found := d.colourOf(condition.Args[0], truth); found != nil {
-			return found
-		}
-		return d.colourOf(condition.Args[1], truth)
-	}
-	sum, modulus, _, ok := Residue(condition, truth, d.inside)
-	if !ok {
-		return nil
-	}
-	return &colour{sum, modulus}
-}
-
-// Residue recognises a condition that, when it has the given truth, says sum % modulus == residue, with a residue
-// from outside a loop.
-func Residue(condition *ir.Instr, truth bool, loop Inside) (sum Affine, modulus int64, residue *ir.Instr, ok bool) {
-	if condition.Op != ir.Eq && condition.Op != ir.Ne {
-		return sum, 0, nil, false
-	}
-	remainder, residue := condition.Args[0], condition.Args[1]
-	if loop.Values[residue] {
-		remainder, residue = residue, remainder
-	}
-	if remainder.Op == ir.Mod || remainder.Op == ir.And {
-		modulus, ok = remainder.Args[1].IntValue()
-	}
-	if remainder.Op == ir.And {
-		modulus++
-	}
-	// Only a power of two divides 2^32, so that the residue survives wrapping.
-	if !ok || modulus < 2 || modulus&(modulus-1) != 0 || loop.Values[residue] {
-		return sum, 0, nil, false
-	}
-	if truth != (condition.Op == ir.Eq) {
-		ok = modulus == 2 && (residue.Is(0) || residue.Is(1))
-		residue = ir.Int(residue.Type, int64(residue.Bits^1))
-	}
-	return AffineOf(remainder.Args[0]), modulus, residue, ok
-}
-
 // mayMeet reports whether a in one iteration and b in another can be the same cell.
 func (d *Dependence) mayMeet(a, b *Touch) bool {
 	if !a.exact || !b.exact {
@@ -207,16 +157,16 @@ func (d *Dependence) rowMajor(form axisForm) (row, column *ir.Instr) {
 	return nil, nil
 }
 
-func (d *Dependence) coloursDiffer(c *colour, distance map[*ir.Instr]int64) bool {
+func (d *Dependence) coloursDiffer(c *Colour, distance map[*ir.Instr]int64) bool {
 	difference := int64(0)
-	for _, term := range c.sum.Terms {
+	for _, term := range c.Sum.Terms {
 		gap, settled := distance[term.Atom]
 		if !settled && d.inside.Values[term.Atom] {
 			return false
 		}
 		difference += term.Factor * gap
 	}
-	return difference%c.modulus != 0
+	return difference%c.Modulus != 0
 }
 
 func abs(v int64) int64 { return max(v, -v) }

@@ -69,6 +69,7 @@ var pipeline = []pass{
 	{"selects", always(convertBranches)},
 	{"inner loops", always(markVectorizableLoops)},
 	{"cells", always(lowerCellLoops)},
+	{"colours", always(skipOtherColour)},
 	{"guards and layout", always(lowerAccesses)},
 	{"expand", always(expandOperations)},
 	{"selects", always(convertBranches)},
