@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"runtime/debug"
 	"strings"
+
+	"github.com/taichi-go/taichi_go/core/ir"
 )
 
 // classified is an error that names its Python exception: a builtin or a class of taichi_go._errors.
@@ -27,8 +29,22 @@ func internalError(detail string) error {
 		"please report it with the kernel and this message.\n" + detail}
 }
 
-// guard is deferred by every exported function. It turns a panic into an error, and puts the class in front of the
-// message, which is all that gopy passes on; taichi_go._extension splits the two again.
+// asInternal marks an error that no program should be able to cause.
+func asInternal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return internalError(err.Error())
+}
+
+// located is an error about a place in the user's source, which Python will show.
+type located struct {
+	error
+	site *ir.Site
+}
+
+// guard is deferred by every exported function. It turns a panic into an error, and puts the class and the site
+// in front of the message, which is all that gopy passes on; taichi_go._extension splits them again.
 func guard(err *error) {
 	if cause := recover(); cause != nil {
 		*err = internalError(fmt.Sprintf("panic: %v\n%s", cause, debug.Stack()))
@@ -40,6 +56,10 @@ func guard(err *error) {
 	if known := classified(nil); errors.As(*err, &known) {
 		class = known.ExceptionClass()
 	}
+	site := "null"
+	if mistake, ok := errors.AsType[located](*err); ok {
+		site, _ = marshal(mistake.site)
+	}
 	message := strings.ReplaceAll(strings.ToValidUTF8((*err).Error(), "?"), "\x00", "?")
-	*err = errors.New(class + "\x1f" + message)
+	*err = errors.New(class + "\x1f" + site + "\x1f" + message)
 }

@@ -4,6 +4,12 @@
 
 enum { MAX_AXES = 12 };
 
+// A scalar type as NumPy spells it: kind is 'b', 'i', 'u' or 'f'.
+typedef struct {
+    char kind;
+    uint8_t size;
+} ScalarType;
+
 typedef struct {
     int64_t origin, extent, stride;
 } Axis;
@@ -21,7 +27,7 @@ static PyObject *get_item_name, *set_item_name;
 
 static bool step(const Axis *axis, PyObject *index, char **address) {
     int64_t position;
-    if (!read_int(index, &position)) return false;
+    if (!read_any_int(index, &position)) return false;
     uint64_t distance = (uint64_t)position - (uint64_t)axis->origin;
     if (distance >= (uint64_t)axis->extent) return false;
     *address += (int64_t)distance * axis->stride;
@@ -53,11 +59,8 @@ static PyObject *get_item(Cells *self, PyObject *key) {
 }
 
 static bool store_float(char *cell, int size, PyObject *value) {
-    int64_t integer;
     double number;
-    if (PyFloat_Check(value)) number = PyFloat_AS_DOUBLE(value);
-    else if (read_int(value, &integer)) number = (double)integer;
-    else return false;
+    if (!read_any_float(value, &number)) return false;
     if (size == 4) *(float *)cell = (float)number;
     else *(double *)cell = number;
     return true;
@@ -65,9 +68,8 @@ static bool store_float(char *cell, int size, PyObject *value) {
 
 static bool store_int(char *cell, ScalarType type, PyObject *value) {
     int64_t integer;
-    if (!read_int(value, &integer)) return false;
-    int bits = 8 * type.size;
-    bool fits = type.kind == 'i' ? integer >> (bits - 1) == integer >> 63 : integer >= 0 && integer >> (bits - 1) <= 1;
+    if (!read_any_int(value, &integer)) return false;
+    bool fits = int_fits(integer, 8 * type.size, type.kind == 'i');
     // Both supported processors are little-endian.
     if (fits) memcpy(cell, &integer, type.size);
     return fits;
@@ -84,6 +86,20 @@ static int set_item(Cells *self, PyObject *key, PyObject *value) {
     PyObject *result = PyObject_CallMethodObjArgs((PyObject *)self, set_item_name, key, value, NULL);
     Py_XDECREF(result);
     return result ? 0 : -1;
+}
+
+// Fails for any format but a native bool, integer or float.
+static bool buffer_scalar_type(const Py_buffer *buffer, ScalarType *type) {
+    const char *format = buffer->format;
+    if (!format || !format[0] || format[1]) return false;
+    type->size = buffer->itemsize;
+    switch (format[0]) {
+    case '?': type->kind = 'b'; return true;
+    case 'b': case 'h': case 'i': case 'l': case 'q': type->kind = 'i'; return true;
+    case 'B': case 'H': case 'I': case 'L': case 'Q': type->kind = 'u'; return true;
+    case 'e': case 'f': case 'd': type->kind = 'f'; return true;
+    default: return false;
+    }
 }
 
 static bool is_served(const Py_buffer *view, ScalarType *type) {

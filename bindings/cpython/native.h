@@ -10,25 +10,20 @@
 
 // Each file adds its functions and types to the module, and returns -1 on failure.
 int add_cells(PyObject *module);
+int add_dispatcher(PyObject *module);
+int add_executable(PyObject *module);
 int add_host(PyObject *module);
+int add_numbers(PyObject *module);
+int add_route(PyObject *module);
 int add_signals(PyObject *module);
 
 // Every shortcut remembers the epoch in which it was made, and is void in any other. It starts at 1.
 extern uint64_t route_epoch;
 
-// A scalar type as NumPy spells it: kind is 'b', 'i', 'u' or 'f'.
-typedef struct {
-    char kind;
-    uint8_t size;
-} ScalarType;
+// These read a number of Python's or NumPy's, an integer only if it fits 64 bits signed. They never raise.
+bool read_any_int(PyObject *object, int64_t *value);
+bool read_any_float(PyObject *object, double *value);
 
-// Reads the type of a buffer's items. It fails for any format but a native bool, integer or float.
-bool buffer_scalar_type(const Py_buffer *buffer, ScalarType *type);
-
-// Reads an exact int that fits 64 bits, signed, and never raises.
-static inline bool read_int(PyObject *object, int64_t *value) {
-    if (!PyLong_CheckExact(object)) return false;
-    int overflow;
-    *value = PyLong_AsLongLongAndOverflow(object, &overflow);
-    return !overflow;
+static inline bool int_fits(int64_t value, int bits, bool is_signed) {
+    return is_signed ? value >> (bits - 1) == value >> 63 : value >= 0 && value >> (bits - 1) <= 1;
 }

@@ -129,8 +129,10 @@ from taichi_go.types._annotations import TemplateHint as Template
 from taichi_go.types._struct_type import dataclass
 
 # Loaded on first use, to keep `import taichi_go` fast: submodules, and names with the module that defines each.
-_LAZY_MODULES = {"math", "tools", "ui"}
+_LAZY_MODULES = {"profiler", "math", "tools", "ui"}
 _LAZY_NAMES = {
+    "kernel": "_launch.kernel",
+    "data_oriented": "_launch.data_oriented",
     **dict.fromkeys(("eig", "polar_decompose", "solve", "svd", "sym_eig"), "_decompositions"),
     "randn": "_randn",
     "GUI": "ui.gui",

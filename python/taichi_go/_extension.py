@@ -7,6 +7,7 @@ runtime was loaded first, which hangs a forked child.
 from __future__ import annotations
 
 import builtins
+import json
 import os
 import resource
 import threading
@@ -82,11 +83,14 @@ class Handle:
 
 
 def _translate(error: RuntimeError) -> Exception:
-    name, separator, message = str(error).partition("\x1f")
-    if not separator:
+    """Returns the exception that Go meant. Its `site` is an ir.Site as JSON data, or None."""
+    fields = str(error).split("\x1f", 2)
+    if len(fields) < 3:
         return error
-    exception_class = getattr(_errors, name, None) or getattr(builtins, name)
-    return exception_class(message)
+    name, site, message = fields
+    failure = (getattr(_errors, name, None) or getattr(builtins, name))(message)
+    failure.site = json.loads(site)
+    return failure
 
 
 def _load() -> Any:

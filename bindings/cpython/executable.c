@@ -1,0 +1,245 @@
+// Executable: hands a kernel to the runtime, serves Python while it runs, and turns the outcome into an object.
+#include "launch.h"
+
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#if PY_VERSION_HEX < 0x030D0000
+#define Py_IsFinalizing _Py_IsFinalizing
+#endif
+
+bool observing;
+static uint64_t random_seed, random_launches;
+static _Thread_local double last_duration;
+
+typedef struct {
+    TiLaunch launch;
+    Executable *executable;
+    PyThreadState *parked; // set while the GIL is released
+    bool raised;
+} Call;
+
+static void release_gil(TiLaunch *launch) { ((Call *)launch)->parked = PyEval_SaveThread(); }
+
+static void wait_for_exit(void *unused) {
+    for (;;) pause();
+}
+
+// At shutdown Python ends a daemon thread that asks for the GIL, while pool threads may still be using its stack.
+static void take_gil_during_launch(Call *call) {
+    pthread_cleanup_push(wait_for_exit, NULL);
+    PyEval_RestoreThread(call->parked);
+    pthread_cleanup_pop(0);
+}
+
+static bool show_prints(Call *call, const uint64_t *prints, size_t words) {
+    PyObject *done = PyObject_CallMethod(call->executable->reporter, "show_prints", "y#", (const char *)prints,
+                                         (Py_ssize_t)(words * sizeof *prints));
+    Py_XDECREF(done);
+    return done != NULL;
+}
+
+static int serve(TiLaunch *launch, const uint64_t *prints, size_t words) {
+    Call *call = (Call *)launch;
+    if (call->raised || (call->parked && Py_IsFinalizing())) return 1;
+    // Only the main thread runs signal handlers, so the others need not wait for the GIL.
+    if (words == 0 && syscall(SYS_gettid) != getpid()) return 0;
+    if (call->parked) take_gil_during_launch(call);
+    call->raised = (words > 0 && !show_prints(call, prints, words)) || PyErr_CheckSignals() < 0;
+    if (call->parked) call->parked = PyEval_SaveThread();
+    return call->raised;
+}
+
+static const TiHost python_host = {release_gil, serve};
+
+// The finaliser of SplitMix64.
+static uint64_t mix(uint64_t x) {
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+    x = (x ^ x >> 27) * 0x94d049bb133111eb;
+    return x ^ x >> 31;
+}
+
+static uint64_t choose_stream(const Executable *self) {
+    uint64_t *last = (uint64_t *)PyByteArray_AS_STRING(self->last_stream);
+    if (!self->replays) *last = mix(mix(random_seed) + ++random_launches * 0x9e3779b97f4a7c15);
+    return *last;
+}
+
+static bool show_warnings(Executable *self) {
+    uint8_t *shown = self->warned + self->report_count;
+    for (Py_ssize_t report = 0; report < self->report_count; report++) {
+        if (shown[report] || !__atomic_load_n(&self->warned[report], __ATOMIC_RELAXED)) continue;
+        shown[report] = 1;
+        PyObject *done = PyObject_CallMethod(self->reporter, "show_warning", "n", report);
+        if (!done) return false;
+        Py_DECREF(done);
+    }
+    return true;
+}
+
+static PyObject *raise_failure(const Executable *self, const TiLaunch *launch) {
+    if (launch->status == TI_NO_MEMORY) return PyErr_Format(PyExc_MemoryError, "The kernel ran out of memory.");
+    if (launch->status == TI_INTERRUPTED) return PyErr_Format(PyExc_RuntimeError, "The interpreter is shutting down.");
+    PyObject *error = PyObject_CallMethod(self->reporter, "failure", "iy#", launch->report,
+                                          (const char *)launch->values, (Py_ssize_t)sizeof launch->values);
+    if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+    Py_XDECREF(error);
+    return NULL;
+}
+
+static PyObject *box(Result result, const uint64_t *slots) {
+    union {
+        uint64_t bits;
+        double number;
+    } value = {slots[result.slot]};
+    if (result.kind == 'f') return PyFloat_FromDouble(value.number);
+    return result.kind == 'i' ? PyLong_FromLongLong((int64_t)value.bits) : PyLong_FromUnsignedLongLong(value.bits);
+}
+
+static PyObject *collect_results(const Executable *self, const uint64_t *slots) {
+    if (self->pack_results == Py_None) return self->result_count ? box(self->results[0], slots) : Py_NewRef(Py_None);
+    PyObject *scalars = PyTuple_New(self->result_count);
+    for (Py_ssize_t i = 0; scalars && i < self->result_count; i++) {
+        PyObject *scalar = box(self->results[i], slots);
+        if (scalar) PyTuple_SET_ITEM(scalars, i, scalar);
+        else Py_CLEAR(scalars);
+    }
+    PyObject *packed = scalars ? PyObject_CallOneArg(self->pack_results, scalars) : NULL;
+    Py_XDECREF(scalars);
+    return packed;
+}
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec + now.tv_nsec * 1e-9;
+}
+
+PyObject *run_executable(Executable *self, uint64_t *slots) {
+    // Set field by field: an initialiser would also clear the failure values, on every call.
+    Call call;
+    call.launch.body = self->body;
+    call.launch.loops = self->loops;
+    call.launch.slots = slots;
+    call.launch.warned = self->warned;
+    call.launch.host = &python_host;
+    call.launch.threads = self->threads;
+    call.executable = self;
+    call.parked = NULL;
+    call.raised = false;
+    if (self->stream_slot >= 0) slots[self->stream_slot] = choose_stream(self);
+
+    bool timed = observing;
+    double start = timed ? seconds_now() : 0;
+    TiStatus status = ti_launch(&call.launch);
+    if (timed) last_duration = seconds_now() - start;
+    if (call.parked) PyEval_RestoreThread(call.parked);
+
+    if (call.raised) return NULL;
+    if (status != TI_OK) return raise_failure(self, &call.launch);
+    if (call.launch.any_warning && !show_warnings(self)) return NULL;
+    return collect_results(self, slots);
+}
+
+static PyObject *run(Executable *self, PyObject *filled) {
+    if (!PyByteArray_Check(filled) || PyByteArray_GET_SIZE(filled) != self->slot_count * 8)
+        return PyErr_Format(PyExc_ValueError, "expected a bytearray of %zd slots", self->slot_count);
+    return run_executable(self, (uint64_t *)PyByteArray_AS_STRING(filled));
+}
+
+static bool read_tables(Executable *self, PyObject *loops, PyObject *results) {
+    self->result_count = PyList_GET_SIZE(results);
+    self->loops = PyMem_Calloc(PyList_GET_SIZE(loops), sizeof(TiLoop));
+    self->results = PyMem_Calloc(self->result_count, sizeof(Result));
+    self->warned = PyMem_Calloc(self->report_count, 2);
+    if (!self->loops || !self->results || !self->warned) return PyErr_NoMemory() != NULL;
+    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(loops); i++)
+        if (!(self->loops[i].code = (TiCode)PyLong_AsVoidPtr(PyList_GET_ITEM(loops, i)))) return false;
+    for (Py_ssize_t i = 0; i < self->result_count; i++) {
+        int kind;
+        if (!PyArg_ParseTuple(PyList_GET_ITEM(results, i), "iC", &self->results[i].slot, &kind)) return false;
+        self->results[i].kind = kind;
+    }
+    return true;
+}
+
+static PyObject *new_executable(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"body",        "loops",   "threads",      "slot_count",   "stream_slot", "replays",
+                            "last_stream", "results", "pack_results", "report_count", "reporter",    NULL};
+    unsigned long long body;
+    PyObject *loops, *results, *last_stream, *pack_results, *reporter;
+    Executable *self = (Executable *)type->tp_alloc(type, 0);
+    if (!self) return NULL;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "KO!inipYO!OnO", names, &body, &PyList_Type, &loops,
+                                     &self->threads, &self->slot_count, &self->stream_slot, &self->replays, &last_stream,
+                                     &PyList_Type, &results, &pack_results, &self->report_count, &reporter) ||
+        !read_tables(self, loops, results)) {
+        Py_DECREF(self);
+        return NULL;
+    }
+    self->body = (TiCode)body;
+    self->last_stream = Py_NewRef(last_stream);
+    self->pack_results = Py_NewRef(pack_results);
+    self->reporter = Py_NewRef(reporter);
+    return (PyObject *)self;
+}
+
+static int visit_executable(Executable *self, visitproc visit, void *arg) {
+    Py_VISIT(self->pack_results);
+    Py_VISIT(self->reporter);
+    return 0;
+}
+
+static void free_executable(Executable *self) {
+    PyObject_GC_UnTrack(self);
+    if (self->weak_references) PyObject_ClearWeakRefs((PyObject *)self);
+    Py_XDECREF(self->last_stream);
+    Py_XDECREF(self->pack_results);
+    Py_XDECREF(self->reporter);
+    PyMem_Free(self->loops);
+    PyMem_Free(self->results);
+    PyMem_Free(self->warned);
+    Py_TYPE(self)->tp_free(self);
+}
+
+static PyMethodDef methods[] = {
+    {"run", (PyCFunction)run, METH_O, "Runs the kernel on slots that belong to this launch alone."},
+    {NULL},
+};
+
+PyTypeObject executable_type = {
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "taichi_go._native.Executable",
+    .tp_basicsize = sizeof(Executable),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+    .tp_new = new_executable,
+    .tp_dealloc = (destructor)free_executable,
+    .tp_traverse = (traverseproc)visit_executable,
+    .tp_weaklistoffset = offsetof(Executable, weak_references),
+    .tp_methods = methods,
+};
+
+static PyObject *seed_random(PyObject *module, PyObject *seed) {
+    random_seed = PyLong_AsUnsignedLongLongMask(seed);
+    random_launches = 0;
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
+
+static PyObject *set_observing(PyObject *module, PyObject *flag) {
+    observing = flag == Py_True;
+    Py_RETURN_NONE;
+}
+
+static PyObject *get_last_duration(PyObject *module, PyObject *unused) { return PyFloat_FromDouble(last_duration); }
+
+static PyMethodDef functions[] = {
+    {"seed_random", seed_random, METH_O, "Restarts the sequence of random streams."},
+    {"set_observing", set_observing, METH_O, "Says whether launches go through Dispatcher._observe, and are timed."},
+    {"last_duration", get_last_duration, METH_NOARGS, "Returns the seconds of this thread's last observed launch."},
+    {NULL},
+};
+
+int add_executable(PyObject *module) {
+    return PyModule_AddType(module, &executable_type) < 0 ? -1 : PyModule_AddFunctions(module, functions);
+}

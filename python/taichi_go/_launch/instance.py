@@ -1,0 +1,133 @@
+"""An instance of a kernel: its program for one set of templates and array types, and the code built from that."""
+
+import json
+import weakref
+from typing import Any
+
+import numpy as np
+
+from taichi_go import _extension, _native
+from taichi_go._config import Config
+from taichi_go._errors import TaichiRuntimeTypeError
+from taichi_go._extension import Handle
+from taichi_go._frontend import Transformed
+from taichi_go._launch import backend, timings
+from taichi_go._launch.context import LaunchContext
+from taichi_go._launch.reports import Reporter
+
+_VIEWS_TO_PRINT = {
+    "print_ir": "lowered_ir",
+    "print_kernel_llvm_ir": "llvm_ir",
+    "print_kernel_llvm_ir_optimized": "llvm_ir",
+    "print_kernel_asm": "asm",
+}
+
+
+class Instance:
+    """Holds the trees that its code uses, but not the template arguments through which it reached them."""
+
+    def __init__(self, transformed: Transformed, config: Config, last_stream: bytearray, replays: bool) -> None:
+        self.program: Handle = transformed.program
+        self.trees = transformed.trees
+        self.watchers: list[weakref.ref[Any]] = []
+        self._pack_results = transformed.pack_results
+        self._config = config
+        self._last_stream = last_stream
+        self._replays = replays
+        self._signature_text: str = self.program.call("Signature")
+        self._signature: Handle = self._parse_signature()
+        self.table: dict[str, Any] = json.loads(self._signature_text)
+        """Go's launch.Signature."""
+        self._executables: dict[int, _native.Executable] = {}
+
+    @property
+    def signature(self) -> Handle:
+        """The signature in this process's Go runtime."""
+        if self._signature.is_stale:
+            self._signature = self._parse_signature()
+        return self._signature
+
+    def _parse_signature(self) -> Handle:
+        return Handle("Signature", _extension.call("ParseSignature", self._signature_text))
+
+    def pin_trees(self) -> list[np.ndarray]:
+        """Returns the memory of each tree, to be held during a launch. It raises if a tree is dead."""
+        return [tree._memory for tree in self.trees]
+
+    def make_context(self) -> LaunchContext:
+        """Returns a context that has the trees and no argument."""
+        context = LaunchContext(self.signature, self.table["params"])
+        for index, memory in enumerate(self.pin_trees()):
+            context._call("SetTree", index, memory.__array_interface__["data"][0])
+        return context
+
+    def can_run(self, variant: int) -> bool:
+        """Tells whether a variant is built or can be: in a forked child, the parent's program is out of reach."""
+        return variant in self._executables or not self.program.is_stale
+
+    def executable(self, variant: int) -> _native.Executable:
+        """Returns a variant's code, building it on first need."""
+        return self._executables.get(variant) or self._executables.setdefault(variant, self._build(variant))
+
+    def _build(self, variant: int) -> _native.Executable:
+        with timings.stage(self.table["kernel"], "back end"):
+            code, built = backend.build(self.program, variant, self._config)
+        executable = _native.Executable(
+            body=built["entries"][0],
+            loops=built["entries"][1:],
+            threads=self._config.cpu_max_num_threads,
+            slot_count=self.table["slot_count"],
+            stream_slot=self.table["stream_slot"] if self.table["uses_random"] else -1,
+            replays=self._replays,
+            last_stream=self._last_stream,
+            results=[(result["slot"], result["type"][0]) for result in self.table["results"]],
+            pack_results=self._pack_results,
+            report_count=len(built["reports"]),
+            reporter=Reporter(built["reports"]),
+        )
+        weakref.finalize(executable, backend.retire, code).atexit = False
+        for view in dict.fromkeys(view for option, view in _VIEWS_TO_PRINT.items() if getattr(self._config, option)):
+            print(backend.show(self.program, variant, view))
+        return executable
+
+
+class CompiledKernel:
+    """What `kernel.compile(...)` returns. Call it with a launch context to run it."""
+
+    def __init__(self, instance: Instance, variant: int) -> None:
+        self._instance = instance
+        self._variant = variant
+
+    def make_launch_context(self) -> LaunchContext:
+        """Returns a context for this instance, with no argument set."""
+        return self._instance.make_context()
+
+    def __call__(self, context: LaunchContext) -> Any:
+        """Runs the kernel on a context's arguments and returns its result. Tapes and the profiler do not see it."""
+        if not isinstance(context, LaunchContext):
+            raise TaichiRuntimeTypeError(f"A compiled kernel takes a launch context, not {type(context).__name__}")
+        _trees = self._instance.pin_trees()
+        variant, slots, _arrays = context._finish(self._instance.signature)
+        return self._instance.executable(variant).run(slots)
+
+    @property
+    def ir(self) -> str:
+        """The kernel in the compiler's own representation, before any pass."""
+        return self._show("ir")
+
+    @property
+    def llvm_ir(self) -> str:
+        """What is handed to LLVM: a module for the serial code, then one for each parallel loop."""
+        return self._show("llvm_ir")
+
+    @property
+    def asm(self) -> str:
+        """The machine code of those modules, as assembly."""
+        return self._show("asm")
+
+    def explain(self) -> str:
+        """Says for each top-level loop how many threads and SIMD lanes it uses, and why not more."""
+        return self._show("explain")
+
+    def _show(self, view: str) -> str:
+        return backend.show(self._instance.program, self._variant, view)

@@ -1,0 +1,63 @@
+"""The one hook through which tapes and the profiler see launches.
+
+An observer is called with a launch and a function `proceed`, and returns the kernel's result. It may record the launch,
+or proceed with another in its place. Observers are nested in the order in which they were added, the last outermost,
+and serve every thread. Library kernels pass them by.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from taichi_go import _native
+
+
+@dataclasses.dataclass
+class Launch:
+    """A call of a kernel, with an argument for every parameter, a method's owner included."""
+
+    kernel: Any
+    arguments: tuple[Any, ...]
+    stream: bytes | None = None
+    """Which random numbers it drew, once it has run. A gradient launch that has one draws the same."""
+
+    def derivative(self, autodiff: str) -> "Launch":
+        """Returns the same call of the "reverse", "forward" or "validate" form of the kernel."""
+        return Launch(self.kernel._derivative(autodiff), self.arguments, self.stream)
+
+    def run(self) -> Any:
+        """Launches the kernel, through the observers."""
+        proceed: Callable[[Launch], Any] = _perform
+        for observer in _observers:
+            proceed = functools.partial(observer, proceed=proceed)
+        return proceed(self)
+
+
+Observer = Callable[..., Any]
+_observers: tuple[Observer, ...] = ()
+
+
+def add(observer: Observer, innermost: bool = False) -> None:
+    """Starts calling `observer(launch, proceed=...)`."""
+    _replace((observer, *_observers) if innermost else (*_observers, observer))
+
+
+def remove(observer: Observer) -> None:
+    """Stops calling an observer, if it was added."""
+    _replace(tuple(other for other in _observers if other != observer))
+
+
+def _replace(observers: tuple[Observer, ...]) -> None:
+    global _observers
+    _observers = observers
+    _native.set_observing(bool(observers))
+
+
+def _perform(launch: Launch) -> Any:
+    last_stream = launch.kernel._last_stream
+    if launch.stream is not None:
+        last_stream[:] = launch.stream
+    result = launch.kernel._dispatch(*launch.arguments)
+    launch.stream = bytes(last_stream)
+    return result

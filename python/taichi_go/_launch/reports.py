@@ -1,0 +1,122 @@
+"""What a running kernel has to say: prints, warnings and failures.
+
+Machine code knows a report only by its number, and hands over raw 64-bit values. The text stays here.
+"""
+
+import functools
+import os
+import re
+import struct
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from taichi_go._errors import TaichiAssertionError, TaichiRuntimeError
+from taichi_go._frontend import locations
+from taichi_go._frontend.locations import Site
+
+_EXCEPTIONS: dict[str, type[Exception]] = {
+    "assertion": TaichiAssertionError,
+    "zero_division": ZeroDivisionError,
+    "recursion": RecursionError,
+    "memory": MemoryError,
+}
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+_EXAMPLES = _PACKAGE + "examples" + os.sep
+_CONVERSION = re.compile(r"%([-+ #0]*)(\d*)(?:\.(\d*))?[hl]*([a-zA-Z])")
+_WORD, _DOUBLE = struct.Struct("Q"), struct.Struct("d")
+
+
+class Reporter:
+    """Speaks for one `_native.Executable`, which calls it with the GIL held."""
+
+    def __init__(self, reports: list[dict[str, Any]]) -> None:
+        self._reports = reports
+        self._warned_lines: set[tuple[str, int]] = set()
+
+    def show_prints(self, records: bytes) -> None:
+        """Writes out a run of prints, each a report number, a count and that many values."""
+        words = memoryview(records).cast("Q").tolist()
+        texts, position = [], 0
+        while position < len(words):
+            end = position + 2 + words[position + 1]
+            texts.append(self._text(words[position], words[position + 2 : end]))
+            report = self._reports[words[position]]
+            if report["kind"] == "overflow":
+                texts.append(locations.format(report["site"]))
+            position = end
+        if sys.stdout is not None:
+            sys.stdout.write("".join(texts))
+
+    def show_warning(self, number: int) -> None:
+        """Warns of a guard that dropped an access, once for each line."""
+        site = _users_site(self._reports[number]["site"]) or {"file": "<kernel>", "line": 0}
+        line = (site["file"], site["line"])
+        if line not in self._warned_lines:
+            self._warned_lines.add(line)
+            warnings.warn_explicit(self._text(number, ()), RuntimeWarning, *line)
+
+    def failure(self, number: int, values: bytes) -> Exception:
+        """Returns the exception for the report that ended a launch."""
+        report = self._reports[number]
+        text = self._text(number, memoryview(values).cast("Q").tolist())
+        return _EXCEPTIONS.get(report["kind"], TaichiRuntimeError)(locations.format(report["site"]) + text)
+
+    def _text(self, number: int, words: Sequence[int]) -> str:
+        pieces, remaining = [], iter(words)
+        for part in self._reports[number]["parts"] or ():
+            if "type" not in part:
+                pieces.append(part.get("text", ""))
+            else:
+                word = next(remaining, None)  # A failure carries a limited number of values.
+                pieces.append("?" if word is None else _formatter(part["type"], part.get("format", ""))(word))
+        return "".join(pieces)
+
+
+def _users_site(site: Site | None) -> Site | None:
+    """Returns the innermost frame that is not in one of this package's own functions."""
+    while site and site.get("caller") and site["file"].startswith(_PACKAGE) and not site["file"].startswith(_EXAMPLES):
+        site = site["caller"]
+    return site
+
+
+@functools.lru_cache(maxsize=256)
+def _formatter(type_name: str, conversion: str) -> Callable[[int], str]:
+    """Returns the function that shows a slot of some type as C's printf would."""
+    match = _CONVERSION.fullmatch(conversion or {"f64": "%.12f", "f32": "%f", "f16": "%f"}.get(type_name, "%d"))
+    if match is None:
+        raise TaichiRuntimeError(f"{conversion!r} is not a format for {type_name}")
+    flags, width, precision, letter = match.groups()
+    if precision is not None and type_name[0] != "f":
+        flags = flags.replace("0", "")  # C pads an integer with spaces once it has a precision.
+    pattern = f"%{flags}{width}{'' if precision is None else '.' + precision}{letter}"
+    if type_name[0] == "u":
+        return lambda word: pattern % word
+    if type_name[0] == "i":
+        return lambda word: pattern % (word - (word >> 63 << 64))
+    if letter in "aA":
+        return lambda word: _hexadecimal(_as_float(word), flags, int(width or 0), precision, letter)
+    return lambda word: pattern % _as_float(word)
+
+
+def _as_float(word: int) -> float:
+    return _DOUBLE.unpack(_WORD.pack(word))[0]
+
+
+def _hexadecimal(number: float, flags: str, width: int, precision: str | None, letter: str) -> str:
+    """Does printf's %a, which Python's % lacks."""
+    text = number.hex()
+    sign = "-" if text.startswith("-") else "+" if "+" in flags else " " if " " in flags else ""
+    text = text.lstrip("-")
+    if text.startswith("0x"):
+        significand, exponent = text[2:].split("p")
+        whole, fraction = significand.split(".")
+        digits = len(fraction.rstrip("0")) if precision is None else int(precision or 0)
+        if digits < len(fraction):
+            rounded = f"{round(int(whole + fraction, 16) / 16 ** (len(fraction) - digits)):0{digits + 1}x}"
+            whole, fraction = rounded[0], rounded[1:]
+        text = f"{whole}{'.' if digits else ''}{fraction.ljust(digits, '0')}p{exponent}"
+        text = "0x" + (text.zfill(width - len(sign) - 2) if "0" in flags and "-" not in flags else text)
+    text = sign + (text.upper() if letter == "A" else text)
+    return text.ljust(width) if "-" in flags else text.rjust(width)

@@ -1,0 +1,57 @@
+"""Records how long compiling took and, under `ti.init(kernel_profiler=True)`, how long each launch ran."""
+
+import collections
+import contextlib
+import dataclasses
+import math
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from taichi_go import _native
+from taichi_go._launch.observers import Launch
+
+_TRACE_LENGTH = 100_000
+
+
+@dataclasses.dataclass
+class Totals:
+    """The launches of the kernels of one name, in seconds."""
+
+    count: int = 0
+    total: float = 0.0
+    least: float = math.inf
+    most: float = 0.0
+
+
+totals: collections.defaultdict[str, Totals] = collections.defaultdict(Totals)
+trace: collections.deque[tuple[str, float]] = collections.deque(maxlen=_TRACE_LENGTH)
+"""The latest launches, in order."""
+compiling: collections.defaultdict[tuple[str, str], float] = collections.defaultdict(float)
+"""Seconds, by kernel and stage."""
+
+
+@contextlib.contextmanager
+def stage(kernel_name: str, name: str) -> Iterator[None]:
+    """Times a stage of compiling."""
+    start = time.perf_counter()
+    yield
+    compiling[kernel_name, name] += time.perf_counter() - start
+
+
+def record(launch: Launch, proceed: Callable[[Launch], Any]) -> Any:
+    """The observer."""
+    result = proceed(launch)
+    name, seconds = launch.kernel._label, _native.last_duration()
+    kernel = totals[name]
+    kernel.count += 1
+    kernel.total += seconds
+    kernel.least, kernel.most = min(kernel.least, seconds), max(kernel.most, seconds)
+    trace.append((name, seconds))
+    return result
+
+
+def clear() -> None:
+    """Forgets every launch."""
+    totals.clear()
+    trace.clear()

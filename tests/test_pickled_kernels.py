@@ -1,0 +1,66 @@
+"""Kernels travel by name where they can be imported, and by value through cloudpickle where they cannot."""
+
+import pickle
+import subprocess
+import sys
+
+import pytest
+
+import taichi_go as ti
+
+
+@ti.kernel
+def successor(n: ti.i32) -> ti.i32:
+    return n + 1
+
+
+@ti.data_oriented
+class Scaler:
+    def __init__(self, factor):
+        self.factor = factor
+
+    @ti.kernel
+    def apply(self, n: ti.i32) -> ti.i32:
+        return n * self.factor
+
+
+def test_an_importable_kernel_comes_back_as_itself(fresh):
+    assert pickle.loads(pickle.dumps(successor)) is successor
+    assert pickle.loads(pickle.dumps(successor.grad)) is successor.grad
+    assert pickle.loads(pickle.dumps(Scaler(3).apply))(5) == 15
+
+
+SENDER = """
+from __future__ import annotations
+import sys, cloudpickle
+import taichi_go as ti
+
+@ti.func
+def square(x):
+    return x * x
+
+def make(offset):
+    @ti.kernel
+    def shifted(x: ti.f64, scale: ti.i32 = 2) -> ti.f64:
+        return square(x) * scale + offset
+    return shifted
+
+@ti.data_oriented
+class Box:
+    size = 4
+    @ti.kernel
+    def volume(self) -> int:
+        return self.size ** 3
+
+sys.stdout.buffer.write(cloudpickle.dumps((make(0.5), Box())))
+"""
+
+
+def test_cloudpickle_carries_a_kernel_to_where_its_source_is_not(fresh, tmp_path):
+    pytest.importorskip("cloudpickle")
+    script = tmp_path / "sender.py"
+    script.write_text(SENDER)
+    sent = subprocess.run([sys.executable, script], stdout=subprocess.PIPE, check=True).stdout
+    script.unlink()
+    shifted, box = pickle.loads(sent)
+    assert (shifted(3), box.volume()) == (18.5, 64)
