@@ -34,6 +34,8 @@ from taichi_go._errors import (
     TaichiTypeError,
 )
 from taichi_go._frontend.functions import func, pyfunc, real_func
+from taichi_go._launch.data_oriented import data_oriented
+from taichi_go._launch.kernel import kernel
 from taichi_go._logging import CRITICAL, DEBUG, ERROR, INFO, TRACE, WARN, is_logging_effective, set_logging_level
 from taichi_go._matrix import Matrix, Vector
 from taichi_go._ops import (
@@ -131,8 +133,6 @@ from taichi_go.types._struct_type import dataclass
 # Loaded on first use, to keep `import taichi_go` fast: submodules, and names with the module that defines each.
 _LAZY_MODULES = {"profiler", "math", "tools", "ui"}
 _LAZY_NAMES = {
-    "kernel": "_launch.kernel",
-    "data_oriented": "_launch.data_oriented",
     **dict.fromkeys(("eig", "polar_decompose", "solve", "svd", "sym_eig"), "_decompositions"),
     "randn": "_randn",
     "GUI": "ui.gui",
