@@ -56,12 +56,26 @@ class NdarrayType:
         """The element type under the current defaults, or None if it was left open."""
         return _dtypes.lookup(self._dtype) or self._dtype
 
+    def check_matched(self, ndarray_type: "NdarrayType", arg_name: str) -> None:
+        """Raise ValueError unless this annotation admits an ndarray whose `get_type()` is `ndarray_type`."""
+        wanted, found = _traits(self), _traits(ndarray_type)
+        if any(trait is not None and trait != found.get(name) for name, trait in wanted.items()):
+            raise ValueError(f"the argument {arg_name} must be {self}, got {ndarray_type}")
+
     def __class_getitem__(cls, key: Any) -> "NdarrayType":
         """Let `NDArray[dtype, ndim]` stand for `ndarray(dtype, ndim)`."""
         return cls(*key) if isinstance(key, tuple) else cls(key)
 
     def __repr__(self) -> str:
         return f"ti.types.ndarray(dtype={self.dtype}, ndim={self.ndim})"
+
+
+def _traits(array: NdarrayType) -> dict[Any, Any]:
+    """Return what an annotation says of an array, with None for what it leaves open."""
+    traits = {"ndim": array.ndim, "needs_grad": array.needs_grad or None}
+    if isinstance(array.dtype, MatrixType):
+        return {**traits, "dtype": array.dtype.dtype, "rank": array.dtype.ndim, **dict(enumerate(array.dtype.shape))}
+    return {**traits, "dtype": array.dtype, "rank": None if array.dtype is None else 0}
 
 
 def _element_type(dtype: Any, rank: int | None, shape: tuple[int, ...] | None) -> Any:
