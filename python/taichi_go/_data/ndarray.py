@@ -12,7 +12,7 @@ from taichi_go._data.exchange import Exchange, as_whole
 from taichi_go._errors import TaichiRuntimeError
 from taichi_go._matrix import live_view
 from taichi_go.types._annotations import NdarrayType
-from taichi_go.types._matrix_type import MatrixType, VectorType, check_element_shape
+from taichi_go.types._matrix_type import MatrixType, check_element_shape, matrix, vector
 
 
 class Ndarray(Exchange):
@@ -40,7 +40,12 @@ class Ndarray(Exchange):
     @property
     def element_type(self) -> Any:
         """The scalar, vector or matrix type of one element."""
-        return self.dtype
+        sizes: Any = self._element_shape
+        if not sizes:
+            return self.dtype
+        tensor = vector(sizes[0], self.dtype) if len(sizes) == 1 else matrix(sizes[0], sizes[1], self.dtype)
+        tensor.shape = _CallableShape(sizes)
+        return tensor
 
     def get_type(self) -> Any:
         """Return the annotation that this ndarray matches exactly."""
@@ -90,6 +95,13 @@ class Ndarray(Exchange):
 
         def __getitem__(self, key: Any) -> Any: ...
         def __setitem__(self, key: Any, value: Any) -> None: ...
+
+
+class _CallableShape(tuple[int, ...]):
+    """In Taichi the `shape` of an ndarray's element type is a method, as it is of a scalar type."""
+
+    def __call__(self) -> list[int]:
+        return list(self)
 
 
 def _check_shape(shape: Any) -> tuple[int, ...]:
@@ -144,11 +156,6 @@ class VectorNdarray(_TensorNdarray):
         self.n = n
         super().__init__(dtype, shape, (n,), needs_grad)
 
-    @property
-    def element_type(self) -> VectorType:
-        """The vector type of one element."""
-        return VectorType(self.n, self.dtype)
-
     def __repr__(self) -> str:
         return f"<{self.n} ti.Vector.ndarray>"
 
@@ -159,11 +166,6 @@ class MatrixNdarray(_TensorNdarray):
     def __init__(self, n: int, m: int, dtype: Any, shape: Any, needs_grad: bool = False) -> None:
         self.n, self.m = n, m
         super().__init__(dtype, shape, (n, m), needs_grad)
-
-    @property
-    def element_type(self) -> MatrixType:
-        """The matrix type of one element."""
-        return MatrixType(self.n, self.m, 2, self.dtype)
 
     def __repr__(self) -> str:
         return f"<{self.n}x{self.m} ti.Matrix.ndarray>"

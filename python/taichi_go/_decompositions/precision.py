@@ -23,12 +23,12 @@ class Precision:
     """Constants for one float type."""
 
     epsilon: float  # the spacing of floats near 1
-    tiny: float  # negligible beside 1, yet its square is still a normal float
+    tiny: float  # negligible beside 1, yet squares that matter beside its square are still normal floats
     least_scale: float  # matrices smaller than this are not scaled up fully, lest the factor overflow
     rotations: int  # Jacobi rotations that bring any 3x3 matrix to full precision; whole sweeps of three
 
 
 PRECISIONS = {
-    _dtypes.f32: Precision(epsilon=2.0**-23, tiny=2.0**-62, least_scale=2.0**-100, rotations=12),
-    _dtypes.f64: Precision(epsilon=2.0**-52, tiny=2.0**-500, least_scale=2.0**-990, rotations=18),
+    _dtypes.f32: Precision(epsilon=2.0**-23, tiny=2.0**-48, least_scale=2.0**-100, rotations=12),
+    _dtypes.f64: Precision(epsilon=2.0**-52, tiny=2.0**-480, least_scale=2.0**-990, rotations=18),
 }

@@ -72,6 +72,10 @@ class MatrixType:
         """Return the type as it is written, such as "vector(3, f32)"."""
         return repr(self)
 
+    def element_type(self) -> Any:
+        """Return the type of the entries."""
+        return self.dtype
+
     def get_shape(self) -> tuple[int, ...]:
         """Return `(n,)` for a vector type and `(n, m)` for a matrix type."""
         return self.shape
