@@ -91,5 +91,5 @@ def test_gpu_only_kernels_can_be_defined(fresh):
     def synchronise():
         ti.simt.block.sync()
 
-    with pytest.raises(ti.TaichiCompilationError, match="ti.simt.block.sync is not supported"):
+    with pytest.raises(NotImplementedError, match="ti.simt.block.sync is not supported"):
         synchronise()

@@ -128,6 +128,6 @@ def test_top_level_calls_and_explicit_types(fresh, dtype):
     def too_large():
         ti.svd(ti.Matrix.identity(dtype, 4))
 
-    assert largest(1) == pytest.approx((1 + 5**0.5) / 2, rel=8 * np.finfo(dtype.numpy).eps, abs=0)
+    assert largest(1) == pytest.approx((1 + 5**0.5) / 2, rel=8 * float(np.finfo(dtype.numpy).eps), abs=0)
     with pytest.raises(ti.TaichiCompilationError, match="2x2 or 3x3"):
         too_large()

@@ -25,6 +25,7 @@ def test_python_and_kernels_share_the_elements(runtime, element_shape):
 
     array, values = numbered(element_shape)
     assert (array.shape, array.element_shape, array.dtype) == ((5, 7), element_shape, ti.f32)
+    assert array.element_type.shape() == list(element_shape) and array.element_type == ELEMENTS[element_shape]
     array[1, 2] = values[1, 2] = -values[1, 2]
     shift(array)
     expected = (2 * values.T + np.arange(5)).T
