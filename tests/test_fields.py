@@ -3,7 +3,9 @@
 import copy
 import gc
 import pickle
+import sys
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -226,6 +228,28 @@ def test_a_launch_names_the_field_that_was_never_placed(fresh):
     assert one() == 1
 
 
+def test_threads_declare_fields_while_others_launch(fresh):
+    @ti.kernel
+    def total(field: ti.template()) -> int:
+        return field[0].sum()
+
+    def work(value):
+        builder, built = ti.FieldsBuilder(), ti.Vector.field(2, ti.i32)
+        shaped = ti.Vector.field(2, ti.i32, 1, layout=ti.Layout.SOA)
+        builder.dense(ti.i, 1).place(built)
+        builder.finalize()
+        built[0] = shaped[0] = value
+        return total(built) + total(shaped)
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(work, range(60))) == list(range(0, 240, 4))
+    finally:
+        sys.setswitchinterval(interval)
+
+
 def test_lazy_derivatives_reach_shaped_and_placed_float_fields(fresh):
     shaped = ti.Vector.field(2, ti.f32, 4, offset=3)
     mixed = ti.Struct.field({"mass": ti.f32, "id": ti.i32})
@@ -272,10 +296,11 @@ def test_a_dropped_field_is_freed_without_the_collector(fresh):
     gc.disable()
     try:
         field = ti.Struct.field({"x": ti.types.vector(2, ti.f32)}, shape=1 << 18, needs_grad=True)
-        field[0].x[0] = field.grad[0].x[0] = 1
-        blocks = [weakref.ref(each.snode._tree._memory.base) for each in (field, field.grad)]
-        del field
-        assert [block() for block in blocks] == [None, None]
+        rooted = placed(scalars, ti.root.dense(ti.i, 8).place)
+        field[0].x[0] = field.grad[0].x[0] = rooted[0] = 1
+        blocks = [weakref.ref(each.snode._tree._memory.base) for each in (field, field.grad, rooted)]
+        del field, rooted
+        assert [block() for block in blocks] == [None, None, None]
     finally:
         gc.enable()
 

@@ -46,7 +46,8 @@ class Field(Exchange):
     @property
     def shape(self) -> tuple[int, ...]:
         """The number of elements along each axis."""
-        return self.snode.shape
+        first = self._first()
+        return first._shape or first.snode.shape
 
     @property
     def dtype(self) -> Any:

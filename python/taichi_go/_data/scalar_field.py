@@ -1,6 +1,5 @@
 """Fields of numbers. Every other kind of field is made of these."""
 
-import weakref
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,14 +11,16 @@ from taichi_go._data.exchange import as_whole
 from taichi_go._data.field import Field
 from taichi_go._data.snode import SNode
 from taichi_go._data.storage import DenseStorage, Storage
+from taichi_go._data.weak_list import WeakList
 from taichi_go._dtypes import DataType
 
-_placed_derivatives: "weakref.WeakSet[ScalarField]" = weakref.WeakSet()
+_placed_derivatives: "WeakList[ScalarField]" = WeakList()
 
 
 def placed_derivatives(role: str) -> list["ScalarField"]:
     """Return every usable scalar field that is the "grad" or the "dual" of another."""
-    return [field for field in _placed_derivatives if field._role == role and field.snode._tree.is_alive]
+    fields = _placed_derivatives.snapshot()
+    return [field for field in fields if field._role == role and field.snode._tree.is_alive]
 
 
 class ScalarField(_native.Cells, Field):

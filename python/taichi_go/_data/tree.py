@@ -16,6 +16,7 @@ import numpy as np
 
 from taichi_go import _extension, _native, _runtime
 from taichi_go._data import memory
+from taichi_go._data.weak_list import WeakList
 from taichi_go._errors import TaichiRuntimeError
 
 SPARSE_KINDS = ("pointer", "bitmasked", "dynamic")
@@ -72,12 +73,12 @@ class Tree:
         _runtime.config()
         self.origin = origin
         self.root = Node("root")
-        self.dependants: weakref.WeakSet[Closable] = weakref.WeakSet()
+        self.dependants: WeakList[Closable] = WeakList()
         self._description: str | None = None
         self._cause_of_death: str | None = None
         # Holds at most one block. `setdefault` lets threads that race to allocate agree on it without a lock.
         self._blocks: dict[None, np.ndarray] = {}
-        _live_trees.add(self)
+        _trees.add(self)
 
     @property
     def is_open(self) -> bool:
@@ -146,8 +147,7 @@ class Tree:
         """Free the memory, but for what launches and views still hold. `cause` tells later users what happened."""
         self._cause_of_death = cause
         _native.forget_routes()
-        _live_trees.discard(self)
-        for dependant in list(self.dependants):
+        for dependant in self.dependants.snapshot():
             dependant.close()
         self._blocks.clear()
 
@@ -156,12 +156,12 @@ class Tree:
             raise TaichiRuntimeError(f"this field is no longer valid: {self._cause_of_death}")
 
 
-_live_trees: "weakref.WeakSet[Tree]" = weakref.WeakSet()
+_trees: WeakList[Tree] = WeakList()
 
 
 def live_trees() -> list[Tree]:
     """Return every tree that is still held and not dead."""
-    return list(_live_trees)
+    return [tree for tree in _trees.snapshot() if tree.is_alive]
 
 
 def _destroy_all() -> None:
