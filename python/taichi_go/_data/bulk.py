@@ -1,6 +1,7 @@
 """Copies and fills of whole arrays, arranged so that NumPy's inner loop is never over one short vector."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def copy(target: np.ndarray, source: np.ndarray, element_rank: int) -> None:
     rows = max(1, _SLAB_BYTES * len(target) // target.nbytes)
     for start in range(0, len(target), rows):
         for position in positions:
-            part = (slice(start, start + rows), ..., *position)
+            part: Any = (slice(start, start + rows), ..., *position)
             np.copyto(target[part], source[part], casting="unsafe")
 
 

@@ -84,7 +84,7 @@ class MatrixField(Field):
     def __getitem__(self, key: Any) -> Any:
         if _tracing.is_compiling():
             return self._traced_read(key)
-        view = self._plain_storage and self._plain_storage.view
+        view = self._plain_storage.view if self._plain_storage else None
         if view is not None and (index := indexing.plain_index(key, self._shape)) is not None:
             return live_view(view[index])
         storage = self._open()
@@ -99,7 +99,7 @@ class MatrixField(Field):
         if _tracing.is_compiling():
             self._traced_write(key, value)
             return
-        view = self._plain_storage and self._plain_storage.view
+        view = self._plain_storage.view if self._plain_storage else None
         if view is not None and (index := indexing.plain_index(key, self._shape)) is not None:
             view[index] = indexing.as_element(value, self._components[0]._dtype, self._element_shape)
             return

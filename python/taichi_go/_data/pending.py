@@ -51,7 +51,7 @@ def new_tree(origin: Origin) -> Tree:
 def root_tree() -> Tree:
     """Return the tree that `ti.root` stands for now, starting a new one if the last is in use."""
     global _root_tree
-    tree = _root_tree and _root_tree()
+    tree = _root_tree() if _root_tree else None
     if tree is None or not tree.is_open:
         tree = new_tree(Origin.ROOT)
         _root_tree = weakref.ref(tree)
