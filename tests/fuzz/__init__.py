@@ -1,0 +1,1 @@
+"""Random kernels checked against a plain interpreter. See README.md."""

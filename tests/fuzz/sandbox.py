@@ -1,0 +1,89 @@
+"""Runs scripts in a child process, many in a row, so that a crash or a hang is a finding like any other."""
+
+import importlib
+import multiprocessing
+import os
+import runpy
+import tempfile
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+_PATIENCE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    """What the shrinker must preserve: "wrong result", "crash", "hang", or the class of an exception."""
+    detail: str
+
+
+class Sandbox:
+    def __init__(self, package):
+        self.package = package
+        self._folder = tempfile.TemporaryDirectory()
+        self._child = self._pipe = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._stop()
+        self._folder.cleanup()
+
+    def run(self, program, options):
+        """The script's `RESULTS`, or a Fault."""
+        if not self._child:
+            context = multiprocessing.get_context("spawn")
+            self._pipe, other_end = context.Pipe()
+            self._child = context.Process(target=_serve, args=(other_end, self.package, self._folder.name), daemon=True)
+            self._child.start()
+            other_end.close()
+        try:
+            self._pipe.send((program.script(), program.data, options))
+            if self._pipe.poll(_PATIENCE_SECONDS):
+                return self._pipe.recv()
+            fault = Fault("hang", f"no result in {_PATIENCE_SECONDS} s")
+        except (EOFError, ConnectionError):
+            self._child.join()
+            output = Path(self._folder.name, "output").read_text(errors="replace")
+            fault = Fault("crash", f"status {self._child.exitcode}\n{output[:1500]}")
+        self._stop()
+        return fault
+
+    def _stop(self):
+        if self._child:
+            self._child.kill()
+            self._child.join()
+            self._pipe.close()
+            self._child = None
+
+
+def _serve(pipe, package, folder):
+    output = os.open(Path(folder, "output"), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    # Eager threads split even the tiny loops that the reference can afford.
+    os.environ.setdefault("TI_EAGER_THREADS", "1")
+    os.environ["TI_SKIP_VERSION_CHECK"] = "ON"
+    warnings.simplefilter("ignore")
+    ti = importlib.import_module(package)
+    for number in range(1 << 62):
+        script, data, options = pipe.recv()
+        os.ftruncate(output, 0)
+        # A new name each time, since source lines are cached by file name.
+        path = Path(folder, f"program_{os.getpid()}_{number}.py")
+        path.write_text(script)
+        try:
+            ti.init(arch=ti.cpu, offline_cache=False, **options)
+            pipe.send(_execute(path, {"ti": ti, "np": np, "DATA": data}))
+        except Exception as error:
+            pipe.send(Fault(type(error).__name__, str(error)[-3000:]))
+        path.unlink()
+
+
+def _execute(path, names):
+    return runpy.run_path(str(path), names)["RESULTS"]
