@@ -26,10 +26,15 @@ def main():
             print(f"# seed {seed}\n{campaign.well_defined(family, seed, options.package == 'taichi')[0].script()}")
         return 0
 
-    failed, done, start = [], 0, time.monotonic()
+    failed, refused, done, start = [], [], 0, time.monotonic()
     with Sandbox(options.package) as sandbox:
         for done, seed in enumerate(seeds, 1):
-            if finding := campaign.check(sandbox, family, seed):
+            finding = campaign.check(sandbox, family, seed)
+            if finding and options.package == "taichi" and finding.fault.kind != "wrong result":
+                # That says nothing about the reference, which is what a run on Taichi checks.
+                refused.append(seed)
+                print(f"seed {seed}: {finding.fault.kind}: {' '.join(finding.fault.detail.split())[:200]}", flush=True)
+            elif finding:
                 failed.append(seed)
                 _report(campaign.shrunk(sandbox, family, finding, options.shrink), family, options)
                 if len(failed) >= options.stop_after:
@@ -39,6 +44,8 @@ def main():
     print(
         f"Ran {done} programs from seed {options.seed} in {time.monotonic() - start:.0f} s. Failed: {failed or 'none'}"
     )
+    if refused:
+        print(f"Taichi crashed on or refused {len(refused)} of them")
     return int(bool(failed))
 
 

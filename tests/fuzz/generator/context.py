@@ -5,7 +5,7 @@ import math
 import random
 from dataclasses import dataclass, field, replace
 
-from ..scalars import F16, F32, I32, TYPES, U1, Scalar
+from ..scalars import F32, I32, TYPES, U1, Scalar
 
 
 class Dice(random.Random):
@@ -35,7 +35,9 @@ class Draft:
         dice = self.dice = Dice(seed)
         self.portable = portable
         self.fast_math = dice.chance(0.25)
-        pool = [t for t in TYPES.values() if t is not U1 and not (t is F16 and (portable or self.fast_math))]
+        # Taichi has no min or max of 8-bit integers on a CPU.
+        left_out = {"u1", *["f16"] * self.fast_math, *["f16", "i8", "u8"] * portable}
+        pool = [dtype for name, dtype in TYPES.items() if name not in left_out]
         self.types = [I32, *[F32] * dice.chance(0.6), *dice.sample(pool, dice.choice([0, 1, 1, 2, 3]))]
         self.strays = not portable and dice.chance(0.3)
         """Whether indices may be out of range."""

@@ -146,8 +146,10 @@ def _division(scope, dtype, depth):
     if dice.chance(0.5):
         divisor = dice.choice([1, 2, 3, 4, 7, 8, 100, *[-1, -2, -5] * dtype.signed])
         return _apply(name, dividend, f"{dtype}({float(divisor) if dtype.is_float else divisor})")
-    # The lanes that skip the division have a divisor of zero.
     divisor = scalar(scope, dtype, 0)
+    if not dtype.is_float and (scope.draft.portable or dice.chance(0.2)):  # Taichi hoists a division out of its guard
+        return _apply(name, dividend, f"(({divisor} & {dtype}(7)) + {dtype}(1))")
+    # The lanes that skip the division have a divisor of zero.
     return f"({_apply(name, dividend, divisor)} if {divisor} != 0 else {scalar(scope, dtype, 0)})"
 
 
@@ -159,6 +161,8 @@ def _unary(scope, dtype, depth):
         forms += ["ti.floor({})", "ti.ceil({})", "ti.round({})"] + ["ti.sqrt(ti.abs({}))"] * (not scope.draft.fast_math)
     else:
         forms += ["(~{})", "({} ** 3)"]
+    if scope.draft.portable and not dtype.signed:  # Taichi aborts when it folds such a power
+        forms = ["(~{})"]
     return scope.dice.choice(forms).format(scalar(scope, dtype, depth))
 
 
