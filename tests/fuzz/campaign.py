@@ -57,7 +57,10 @@ def configurations(seed, program, package):
         return [common | {"cpu_max_num_threads": 2}]
     wide = {"simd_width": dice.choice([0, 0, 0, 4, 8, 16]), "cpu_max_num_threads": dice.choice([2, 2, 3, 4])}
     lanes, threads = dice.choice([(1, 1), (1, 2), (1, 3), (0, 1), (4, 1), (8, 1), (16, 1)])
-    return [common | wide, common | {"simd_width": lanes, "cpu_max_num_threads": threads}]
+    narrow = {"simd_width": lanes, "cpu_max_num_threads": threads}
+    if program.in_range:
+        dice.choice([wide, narrow]).update(dice.choice([{}, {}, {}, {"memory_safe": False}, {"debug": True}]))
+    return [common | wide, common | narrow]
 
 
 def check(sandbox, family, seed):

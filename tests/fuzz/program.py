@@ -15,6 +15,8 @@ class Program:
     portable: bool = False
     """It must mean the same to Taichi: no guards, strides, aliases or extensions."""
     fast_math: bool = False
+    in_range: bool = False
+    """No index leaves its axis, so it must draw no warning, and must run alike with `debug` or without guards."""
 
     @property
     def views(self):

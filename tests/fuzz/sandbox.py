@@ -43,7 +43,7 @@ class Sandbox:
             self._child.start()
             other_end.close()
         try:
-            self._pipe.send((program.script(), program.data, options))
+            self._pipe.send((program.script(), program.data, options, program.in_range))
             if self._pipe.poll(_PATIENCE_SECONDS):
                 return self._pipe.recv()
             fault = Fault("hang", f"no result in {_PATIENCE_SECONDS} s")
@@ -72,11 +72,12 @@ def _serve(pipe, package, folder):
     warnings.simplefilter("ignore")
     ti = importlib.import_module(package)
     for number in range(1 << 62):
-        script, data, options = pipe.recv()
+        script, data, options, in_range = pipe.recv()
         os.ftruncate(output, 0)
         # A new name each time, since source lines are cached by file name.
         path = Path(folder, f"program_{os.getpid()}_{number}.py")
         path.write_text(script)
+        warnings.filterwarnings("error" if in_range else "ignore", ".*out of range", RuntimeWarning)
         try:
             ti.init(arch=ti.cpu, offline_cache=False, **options)
             pipe.send(_execute(path, {"ti": ti, "np": np, "DATA": data}))

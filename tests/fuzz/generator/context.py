@@ -58,7 +58,8 @@ class Draft:
         return self.dice.choice([dtype for dtype in self.types if not dtype.is_float])
 
     def element(self):
-        return self.dice.choice([(2,), (2,), (3,), (3,), (4,), (5,), (2, 2), (2, 3)])
+        shapes = {(2,): 5, (3,): 5, (4,): 3, (5,): 1, (2, 2): 2, (2, 3): 1, (7,): 0.4, (3, 3): 0.6, (17,): 0.1}
+        return self.dice.weighted(shapes)
 
     def number(self, dtype):
         dice = self.dice

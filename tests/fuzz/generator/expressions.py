@@ -10,7 +10,7 @@ def scalar(scope, dtype, depth):
     if depth and scope.dice.chance(0.06):
         scope = scope.uniform()
     if not depth:
-        weights = {_variable: 8, _load: 6, constant: 1, _converted_leaf: 2, _matrix_entry: 2}
+        weights = {_variable: 8, _load: 6, constant: 1, _converted_leaf: 2, _matrix_entry: 2, _neighbour: 0.8}
         return scope.dice.attempt(weights, scope, dtype)
     weights = {_arithmetic: 10, _division: 2, _unary: 2, _choice: 2, _conversion: 1.5, _mixed: 1, _shallower: 4}
     weights |= {_bitwise: 3 * (not dtype.is_float), _reduction: scope.draft.matrices, _call: 0.4 * bool(scope.calls)}
@@ -100,6 +100,16 @@ def _load(scope, dtype):
         return None
     view = scope.dice.choices(views, [3 if scope.roles[view].kind == "free" else 1 for view in views])[0]
     return indices.element(scope, view) + (indices.component(scope, view.element) if view.element else "")
+
+
+def _neighbour(scope, dtype):
+    views = [v for v in scope.views("read", "free") if v.dtype is dtype and v.shape and not scope.roles[v].index]
+    if not views or all(index.uniform for index in scope.indices()):
+        return None
+    view = scope.dice.choice(views)
+    element, exists = indices.neighbour(scope, view)
+    element += indices.component(scope, view.element) if view.element else ""
+    return f"({element} if {exists} else {constant(scope, dtype)})"
 
 
 def _matrix_entry(scope, dtype):

@@ -7,11 +7,8 @@ def element(scope, view):
     """The source text of an element of `view`, as its role allows."""
     fixed = scope.roles[view].index or (None,) * len(view.shape)
     may_stray = scope.draft.strays and (view.spills is not None or len(view.shape) == 1)
-    loop_indices = [variable for variable in scope.indices() if not variable.uniform]
-    # Most code indexes the last axis by the innermost loop, the one before by the next, and so on.
-    natural = ([None] * len(view.shape) + loop_indices)[-len(view.shape) :]
     index = []
-    for text, origin, extent, variable in zip(fixed, view.origin, view.shape, natural):
+    for text, origin, extent, variable in zip(fixed, view.origin, view.shape, _natural(scope, view)):
         if not (variable and scope.dice.chance(0.95 if scope.near else 0.7)):
             variable = scope.some_index()
         index.append(text or axis_index(scope, range(origin, origin + extent), variable, may_stray))
@@ -52,6 +49,34 @@ def affine(scope, axis, variable):
         return plus(f"{text} + {extra.name}", shifts[0] - extra.span[0])
     small = [shift for shift in shifts if abs(shift) < 3]
     return plus(text, dice.choice(small if small and dice.chance(0.8) else shifts))
+
+
+def extent_text(scope, view, axis):
+    """The end of an axis; for an array, often as a value that is known only at run time."""
+    if view.is_argument and scope.dice.chance(0.6):
+        return f"{view.name}.shape[{axis}]"
+    return str(view.origin[axis] + view.shape[axis])
+
+
+def neighbour(scope, view):
+    """An element near a loop's own, and a test that it exists, which is off by one if indices may stray."""
+    dice, tests, index = scope.dice, [], []
+    loop_indices = [variable for variable in scope.indices() if not variable.uniform]
+    sloppy = scope.draft.strays and view.spills is not None
+    for axis, (variable, origin) in enumerate(zip(_natural(scope, view), view.origin)):
+        text = plus((variable or dice.choice(loop_indices)).name, dice.randint(-2, 2))
+        low, end = origin - (sloppy and dice.chance(0.2)), extent_text(scope, view, axis)
+        below = "<=" if sloppy and dice.chance(0.2) else "<"
+        forms = [f"{low} <= {text} {below} {end}", f"{text} > {low - 1} and {text} {below} {end}"]
+        tests.append(dice.choice([*forms, f"not ({text} < {low} or {text} >= {end})"]))
+        index.append(text)
+    return view.at(index), " and ".join(tests)
+
+
+def _natural(scope, view):
+    """Most code indexes the last axis by the innermost loop, the one before by the next, and so on."""
+    loop_indices = [variable for variable in scope.indices() if not variable.uniform]
+    return ([None] * len(view.shape) + loop_indices)[len(loop_indices) :]
 
 
 def plus(text, amount):
@@ -99,6 +124,10 @@ def _divided(scope, axis, variable):
 
 def _combined(scope, axis, variable):
     other = scope.some_index()
+    rows = other.span
+    # Row-major with a width that is known only at run time; p1 is at most 2.
+    if rows[0] >= 0 <= variable.span[0] and 2 * rows[-1] + variable.span[-1] < len(axis) and scope.dice.chance(0.4):
+        return plus(f"{other.name} * p1 + {variable.name}", axis[0])
     scale = scope.dice.choice([1, len(variable.span), len(variable.span) - 1])
     low, high = scale * other.span[0] + variable.span[0], scale * other.span[-1] + variable.span[-1]
     return plus(f"{other.name} * {scale} + {variable.name}", axis[0] - low) if high - low < len(axis) else None

@@ -40,7 +40,12 @@ def generate(seed, portable=False, make_buffers=dense_buffers):
     small = math.prod(draft.views[0].shape) < 140
     calls = [(dice.randrange(2), dice.randrange(3), draft.number(parameters[2].dtype)) for _ in range(1 + small)]
     return Program(
-        tuple(buffers), "\n\n".join([*draft.functions, "\n".join(kernel)]), tuple(calls), portable, draft.fast_math
+        tuple(buffers),
+        "\n\n".join([*draft.functions, "\n".join(kernel)]),
+        tuple(calls),
+        portable,
+        draft.fast_math,
+        in_range=not draft.strays,
     )
 
 
@@ -106,13 +111,13 @@ def _header(top, anchor, inset):
         if dice.chance(0.08):
             spans[-1] = range(max(1, len(spans[-1]) // 2))
     names = [top.draft.name("i") for _ in spans]
-    bounds = [
-        (
-            f"{span.start} + p0" if dice.chance(0.15) else span.start,
-            f"{span.stop} - p1" if dice.chance(0.3) else span.stop,
-        )
-        for span in spans
-    ]
+    bounds = []
+    for axis, span in enumerate(spans):
+        end = str(span.stop)
+        if len(spans) == len(anchor.shape) and anchor.is_argument:
+            end = indices.plus(indices.extent_text(top, anchor, axis), span.stop - anchor.shape[axis])
+        begin = f"{span.start} + p0" if dice.chance(0.15) else span.start
+        bounds.append((begin, f"{end} - p1" if dice.chance(0.3) else end))
     if over_view:
         iterable = anchor.name
     elif len(spans) == 1 and dice.chance(0.85):

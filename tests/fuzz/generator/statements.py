@@ -180,6 +180,8 @@ def _branch(scope):
 def _bound(scope, most):
     """An i32 in [0, most], and whether it is uniform."""
     kind = scope.dice.choice(["constant", "uniform", "varying", "varying"])
+    if kind == "uniform" and scope.dice.chance(0.3):
+        return "p1", True
     if kind == "constant":
         return str(scope.dice.randint(1, most)), True
     return f"{scalar(scope.uniform() if kind == 'uniform' else scope, I32, 1)} % {most + 1}", kind == "uniform"

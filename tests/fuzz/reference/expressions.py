@@ -19,7 +19,7 @@ class Expressions:
     """The half of the interpreter that statements build on. It needs `lookup` and `inline` from the other."""
 
     def __init__(self, program):
-        self.portable = program.portable
+        self.portable, self.in_range = program.portable, program.portable or program.in_range
         self.arithmetic = Arithmetic(program.portable, program.fast_math)
         self.views = {view.name: view for view in program.views}
         data = program.data
@@ -147,10 +147,15 @@ class Expressions:
     def _value_subscript(self, node):
         if view := self.view(node.value):
             return self._element(view, node.slice)
+        if isinstance(node.value, ast.Attribute) and node.value.attr == "shape":
+            array, axis = self.view(node.value.value), getattr(node.slice, "value", None)
+            require(array and array.is_argument and axis in range(len(array.shape)), "the shape of no array")
+            self.lookup(array.name)
+            return self._number(array.shape[axis], I32)
         matrix, nodes = self.value(node.value), _index_nodes(node.slice)
         require(isinstance(matrix, Place) and 0 < len(nodes) == len(matrix.shape), "a subscript that does not fit")
         axes = [(self.index(index), extent) for index, extent in zip(nodes, matrix.shape)]
-        guarded = not self.portable and not matrix.clock and len(axes) == 1
+        guarded = not self.in_range and not matrix.clock and len(axes) == 1
         for index, (get, extent) in zip(nodes, axes):
             require(not self.value(index).is_literal or 0 <= get() < extent, "a constant index out of range")
 
@@ -172,7 +177,7 @@ class Expressions:
         if view.is_argument:
             self.lookup(view.name)
         memory = self.memories[view.memory]
-        find = element_finder(view, memory, [self.index(node) for node in nodes], self.portable)
+        find = element_finder(view, memory, [self.index(node) for node in nodes], self.in_range)
         return Place(memory, view.element, find, self.clock)
 
     def _value_call(self, node, result_used=True):

@@ -95,7 +95,7 @@ def _first_cell():
     return 0
 
 
-def element_finder(view, memory, indices, portable):
+def element_finder(view, memory, indices, in_range):
     """The `find` of an element of a field or an array."""
     axes = list(zip(indices, view.origin, view.shape, view.strides))
     size = math.prod(view.element)
@@ -111,7 +111,7 @@ def element_finder(view, memory, indices, portable):
                 require(abs(step) < 1 << 30 or not origin, "an index that wraps when its offset is taken off")
         if inside:
             return cell
-        require(not portable, "an index out of range")
+        require(not in_range, "an index out of range")
         require(view.spills is not None or len(axes) == 1, "an index past an axis of storage that may be contiguous")
         if not view.spills or not view.start <= cell < end:
             return None
