@@ -111,6 +111,8 @@ type Access struct {
 	// Group lists the accesses that differ from this one only in Displacement and value and are carried out with
 	// it, itself included, by ascending Displacement. They are adjacent in their block.
 	Group []*Instr
+	// Shifts is set if the group spans several cells. It holds what this member adds to the x of each check.
+	Shifts []int64
 }
 
 // Check returns the operands of one of an access's checks.

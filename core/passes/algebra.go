@@ -76,6 +76,9 @@ func simplifyComparison(b *ir.Builder, in *ir.Instr) *ir.Instr {
 	if x == y && x.Type.IsInt() {
 		return ir.Bool(in.Op == ir.Eq || in.Op == ir.Le)
 	}
+	if withoutRoot := compareSquares(b, in); withoutRoot != nil {
+		return withoutRoot
+	}
 	if x.Op == ir.Cast && x.Args[0].Type == types.U1 {
 		x = x.Args[0]
 	}
@@ -150,4 +153,40 @@ func simplifyPower(b *ir.Builder, x *ir.Instr, exponent float64) *ir.Instr {
 		return b.Op(ir.Div, ir.Int(x.Type, 1), simplifyPower(b, x, -exponent))
 	}
 	return nil
+}
+
+// compareSquares compares a length with a constant without taking the root. The result is exact: the bound is the
+// first number whose rounded root lies on the other side.
+func compareSquares(b *ir.Builder, in *ir.Instr) *ir.Instr {
+	root, limit := in.Args[0], in.Args[1]
+	rootIsLess := root.Op == ir.Sqrt
+	if !rootIsLess {
+		root, limit = limit, root
+	}
+	t := root.Type
+	length, known := limit.FloatValue()
+	if in.Op.Commutative() || root.Op != ir.Sqrt || t == types.F16 || !known || !(length > 1e-15 && length < 1e15) ||
+		!isSumOfSquares(root.Args[0], 8) {
+		return nil
+	}
+	number := func(bits uint64) *ir.Instr { return ir.FromRawBits(t, bits) }
+	above := func(bits uint64) bool {
+		square, _ := number(bits).FloatValue()
+		rounded := t.Round(math.Sqrt(square))
+		return rounded > length || rounded == length && rootIsLess == (in.Op == ir.Lt)
+	}
+	bound := ir.Float(t, length*length).RawBits() - 8
+	for !above(bound) {
+		bound++
+	}
+	if rootIsLess {
+		return b.Op(ir.Lt, root.Args[0], number(bound))
+	}
+	return b.Op(ir.Le, number(bound), root.Args[0])
+}
+
+func isSumOfSquares(v *ir.Instr, depth int) bool {
+	constant, known := v.FloatValue()
+	return known && constant >= 0 || v.Op == ir.Mul && v.Args[0] == v.Args[1] || v.Op == ir.PowInt && v.Args[1].Is(2) ||
+		v.Op == ir.Add && depth > 0 && isSumOfSquares(v.Args[0], depth-1) && isSumOfSquares(v.Args[1], depth-1)
 }

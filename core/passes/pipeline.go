@@ -76,6 +76,7 @@ var pipeline = []pass{
 	{"hoist", always(hoistInvariants)},
 	{"group", always(groupAccesses)},
 	{"lanes", always(chooseLanes)},
+	{"stencils", always(groupStencils)},
 }
 
 // VerifyEachPass makes Lower check the IR after every pass, and not only before the first and after the last.

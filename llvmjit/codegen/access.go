@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/llir/llvm/ir/enum"
@@ -23,6 +24,7 @@ type pattern struct {
 	offsets    []int64 // of each member from the first
 	checks     int
 	padded     bool // a load may overhang the storage a little
+	narrow     bool // every offset into the storage fits an i32
 	wantsOld   bool // a Modify whose result is used
 	target     int  // the scatter target of a Modify, or -1
 	tracked    bool
@@ -62,7 +64,12 @@ func (f *function) emitAccess(in *ir.Instr) {
 	switch {
 	case in.Var != nil && f.shapes.Varies(in.Var):
 		results = f.accessLaneCopies(in, a)
-	case f.group == nil || f.isUniformAccess(a):
+	case in.Access.Shifts != nil:
+		results = f.accessStencil(a, group)
+	case f.group == nil:
+		results = f.accessOnce(a)
+	case f.isUniformAccess(a):
+		a.values = f.combineLanes(a)
 		results = f.accessOnce(a)
 	case in.Op == ir.Read || in.Op == ir.Write:
 		results = f.accessRegularly(in, a)
@@ -86,6 +93,7 @@ func (f *function) describeAccess(group []*ir.Instr) access {
 		index: f.get(in.Args[0]), on: f.active(), guards: f.getAll(in.Args[1 : 1+2*in.Access.Checks]),
 		report: integer(types.I64, int64(f.lowered.ReportOf(in))), origin: uniform(types.Void, zeroOf(pointer)),
 	}
+	a.narrow = in.Var != nil || a.padded && in.Access.Storage.Tree.Size() <= math.MaxInt32 || !a.padded && !f.lowered.Variant.Strided
 	if in.Op == ir.Modify && in.Type == types.U1 {
 		a.update = boolUpdates[in.Update]
 	}
@@ -154,9 +162,6 @@ func (f *function) guardOnce(a access, inside, outside func() []lanes) []lanes {
 
 // accessOnce makes one scalar access for each member.
 func (f *function) accessOnce(a access) []lanes {
-	if f.group != nil {
-		a.values = f.combineLanes(a)
-	}
 	inside := func() (results []lanes) {
 		cell := f.element(a.base.v, a.index.v, a.scale)
 		if a.op == ir.Modify {
@@ -307,7 +312,9 @@ func (f *function) accessRegularly(in *ir.Instr, a access) []lanes {
 		values := a.values
 		if exclusive {
 			// Putting back what was there is safe, since nobody else writes it, and far cheaper than a masked store.
-			values = []lanes{f.pick(a.on, values[0], f.loadEvenly(a.pattern, first, step)[0])}
+			old := f.load(f.vectorType(a.t), first)
+			old.Volatile = true // or LLVM turns it back into one
+			values = []lanes{f.pick(a.on, values[0], varying(a.t, old))}
 		}
 		f.storeEvenly(a.pattern, first, step, values)
 		return nil
@@ -317,7 +324,7 @@ func (f *function) accessRegularly(in *ir.Instr, a access) []lanes {
 // accessAnyhow guards each lane, and then reaches each lane's address whatever it is.
 func (f *function) accessAnyhow(a access, frequent bool) []lanes {
 	p := a.pattern
-	return f.share(fmt.Sprintf("%v%v", a.op, p), frequent && a.op != ir.Modify, a.operands(), func(f *function, operands []lanes) []lanes {
+	return f.share(fmt.Sprintf("%v%v", a.op, p), frequent, a.operands(), func(f *function, operands []lanes) []lanes {
 		a := p.with(operands)
 		if a.checks > 0 {
 			passing := f.inRange(a)

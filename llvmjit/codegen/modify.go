@@ -95,8 +95,13 @@ func (f *function) marker(a access) func(cell value.Value) {
 	origin := f.block.NewPtrToInt(f.inOwnCopy(a, a.origin.v), lltypes.I64)
 	return func(cell value.Value) {
 		// One store marks two blocks, since the members may straddle a boundary.
-		for covered := int64(0); covered <= a.offsets[len(a.offsets)-1]; covered += 1 << rt.BlockShift {
-			distance := f.block.NewSub(f.block.NewPtrToInt(f.at(cell, covered), lltypes.I64), origin)
+		covered := int64(-1)
+		for _, offset := range a.offsets {
+			if offset <= covered {
+				continue
+			}
+			covered = offset + 1<<rt.BlockShift
+			distance := f.block.NewSub(f.block.NewPtrToInt(f.at(cell, offset), lltypes.I64), origin)
 			block := f.block.NewAnd(f.block.NewLShr(distance, int64Value(rt.BlockShift)), keep)
 			f.store(integerOf(lltypes.I16, 0x0101), f.advance(marks, block)).Align = 1
 		}

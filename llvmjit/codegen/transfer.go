@@ -210,10 +210,27 @@ func (a access) contiguous() bool {
 	return a.index.Kind == analysis.Linear && len(a.offsets) == 1 && a.t.Size() >= 4 && a.index.Stride*a.scale == int64(a.t.Size())
 }
 
+// laneCells returns a function that gives the address of a lane's cell. The indices go through the stack, since
+// a load is cheaper than an extraction from a register.
+func (f *function) laneCells(a access) func(lane value.Value) value.Value {
+	index, scale := f.spread(a.index), a.scale
+	if a.narrow && index.t == types.I32 && (scale > 8 || scale&(scale-1) != 0) {
+		index, scale = f.intOp(ir.Mul, index, integer(index.t, scale)), 1
+	}
+	size := int64(index.t.Size())
+	memory := f.scratch(int64(f.width) * size)
+	f.store(index.v, memory).Volatile = true
+	return func(lane value.Value) value.Value {
+		position := f.load(scalarType(index.t), f.element(memory, lane, size))
+		position.Volatile = true
+		return f.element(a.base.v, position, scale)
+	}
+}
+
 func (f *function) laneAddresses(a access) []value.Value {
-	index, addresses := f.spread(a.index), make([]value.Value, f.width)
+	cell, addresses := f.laneCells(a), make([]value.Value, f.width)
 	for lane := range addresses {
-		addresses[lane] = f.element(a.base.v, f.lane(index, int32Value(int64(lane))).v, a.scale)
+		addresses[lane] = cell(int64Value(int64(lane)))
 	}
 	return addresses
 }
@@ -265,16 +282,30 @@ func (f *function) eachCell(a access, each func(cell value.Value), build func(r 
 			f.store(cell(lane), f.at(spilled[k], int64(lane)*bytes))
 		}
 	}
-	index := f.spill(f.spread(a.index))
-	f.eachLane(a.on, func(lane value.Value) {
-		cell := f.element(a.base.v, index(lane).v, a.scale)
+	cellOf := f.laneCells(a)
+	visit := func(lane value.Value) {
+		cell := cellOf(lane)
 		for k, r := range runs {
 			build(r, f.at(cell, a.offsets[r.first]), f.load(r.llvmType(a.t), f.element(spilled[k], lane, int64(r.size*a.t.Size()))))
 		}
 		if each != nil {
 			each(cell)
 		}
-	})
+	}
+	inTurn := func() []lanes {
+		f.eachLane(a.on, visit)
+		return nil
+	}
+	if len(runs) > 2 || a.index.Kind == analysis.Linear {
+		inTurn()
+		return
+	}
+	f.choose(f.all(a.on), true, func() []lanes {
+		for lane := range f.width {
+			visit(int64Value(int64(lane)))
+		}
+		return nil
+	}, inTurn)
 }
 
 func (f *function) scatter(a access) {
