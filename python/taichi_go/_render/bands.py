@@ -8,9 +8,9 @@ import taichi_go as ti
 from taichi_go._launch.kernel import library_kernel
 from taichi_go._media.pixels import Array
 
-from .types import Scalars, Span, Spans, Static
+from .types import Extent, Extents, Scalars, Static
 
-BAND = 16  # Columns in a band: its pixels fit the second-level cache.
+BAND = 8  # Columns in a band.
 _FARTHEST = 1e15  # Squares of larger coordinates would overflow.
 
 
@@ -23,26 +23,27 @@ def covered(low: Any, high: Any, first: int, stop: int) -> Any:
 
 
 @ti.func
-def columns(low: Any, high: Any, band: int) -> Any:
-    """`covered` for the columns of one band, counted from its left edge."""
-    return covered(low - band * BAND, high - band * BAND, 0, BAND)
-
-
-@ti.func
 def is_finite(value: Any) -> Any:
     """Shapes of a simulation that blew up are skipped: their bounds would cover the whole frame."""
     return ti.abs(value).sum() < _FARTHEST
 
 
 @ti.func
-def bands_of(low: Any, high: Any, size: Any) -> Any:
-    """The range of bands that a box touches in a frame of `size`."""
-    left, right = covered(low.x, high.x, 0, size.x)
-    bottom, top = covered(low.y, high.y, 0, size.y)
-    span = Span(0, 0)
-    if left < right and bottom < top:
-        span = Span(left // BAND, (right - 1) // BAND + 1)
-    return span
+def extent_of(low: Any, high: Any, width: int, height: int, is_visible: Any) -> Any:
+    """What a box touches in a frame of the given size."""
+    left, right = covered(low.x, high.x, 0, width)
+    bottom, top = covered(low.y, high.y, 0, height)
+    extent = Extent(left // BAND, (right - 1) // BAND + 1, bottom, top)
+    return ti.select(is_visible and left < right and bottom < top, extent, 0)
+
+
+@ti.func
+def rows_within(per_x: Any, per_y: Any, base: Any, band: int, extent: Any) -> Any:
+    """The rows of a band in which per_x * x + per_y * y + base can be positive for all three edges of a triangle."""
+    best_x = ti.select(per_x > 0, band * BAND + BAND - 0.5, band * BAND + 0.5)
+    limits = -(per_x * best_x + base) / per_y
+    low, high = ti.select(per_y > 0, limits, -1).max(), ti.select(per_y < 0, limits, extent.w).min()
+    return covered(low, high, extent.z, extent.w)
 
 
 @ti.func
@@ -52,38 +53,43 @@ def own_or_shared(values: Static, k: int) -> Any:
 
 
 @library_kernel
-def _count(spans: Spans, starts: Scalars) -> int:
+def _count(extents: Extents, starts: Scalars) -> int:
     """Leave in starts[b + 1] the place where band b's list begins."""
+    # Noting where each shape's bands begin and end spares a loop whose length no processor could predict.
     ti.loop_config(serialize=True)
-    for k in range(spans.shape[0]):
-        for band in range(spans[k].x, spans[k].y):
-            starts[band + 1] += 1
-    total = 0
+    for k in range(extents.shape[0]):
+        starts[extents[k].x + 1] += 1
+        starts[extents[k].y + 1] -= 1
+    total, count = 0, 0
     ti.loop_config(serialize=True)
     for slot in range(starts.shape[0]):
-        count = starts[slot]
+        count += starts[slot]
         starts[slot] = total
         total += count
     return total
 
 
 @library_kernel
-def _distribute(spans: Spans, starts: Scalars, shapes: Scalars) -> None:
+def _distribute(extents: Extents, starts: Scalars, shapes: Scalars) -> None:
     ti.loop_config(serialize=True)
-    for k in range(spans.shape[0]):
-        for band in range(spans[k].x, spans[k].y):
+    for k in range(extents.shape[0]):
+        ti.loop_config(vectorize=False)  # Most shapes touch one band or two.
+        for band in range(extents[k].x, extents[k].y):
             slot = starts[band + 1]
             shapes[slot] = k
             starts[band + 1] = slot + 1
 
 
-def empty_spans(count: int) -> Array:
-    return np.empty((count, 2), np.int32)
+def empty_extents(count: int) -> Array:
+    return np.empty((count, 4), np.int32)
 
 
-def sort(spans: Array, band_count: int) -> tuple[Array, Array]:
-    """A counting sort: band b draws shapes[starts[b]:starts[b + 1]], in their given order."""
-    starts = np.zeros(band_count + 1, np.int32)
-    shapes = np.empty(max(_count(spans, starts), 1), np.int32)
-    _distribute(spans, starts, shapes)
-    return starts, shapes
+def sort(extents: Array, band_count: int) -> tuple[Array, Array, Array]:
+    """A counting sort: band b draws shapes[starts[b]:starts[b + 1]], in their given order.
+
+    Returns (starts, shapes, extents), as the drawing kernels take them.
+    """
+    starts = np.zeros(band_count + 2, np.int32)
+    shapes = np.empty(max(_count(extents, starts), 1), np.int32)
+    _distribute(extents, starts, shapes)
+    return starts, shapes, extents

@@ -14,9 +14,9 @@ from taichi_go._launch.kernel import library_kernel
 from taichi_go._media.pixels import Array
 
 from . import bands
-from .bands import BAND, bands_of, columns, covered, is_finite, own_or_shared
-from .frame import Frame, floats
-from .types import Scalars, Span, Spans, Static, Vec2, Vec2s, Vec3, Vec3s
+from .bands import BAND, covered, extent_of, is_finite, own_or_shared, rows_within
+from .frame import Frame, blend, floats, get_color, set_color
+from .types import Extents, Scalars, Static, Vec2, Vec2s, Vec3, Vec3s
 
 # Eight places in a pixel, no two in one row or column.
 _SAMPLES = [((k - 3.5) / 8, ((3 * k + 2) % 8 - 3.5) / 8) for k in range(8)]
@@ -31,14 +31,14 @@ def _saturate(value: float) -> float:
 
 
 @ti.func
-def stroke_rows(start: Any, end: Any, reach: float, x: float, height: int) -> Any:
-    """The rows at `x` that may lie within `reach` of a segment."""
+def stroke_rows(start: Any, end: Any, reach: float, band: int, extent: Any) -> Any:
+    """The rows of a band that may lie within `reach` of a segment."""
     run = end - start
     low, high = start.y, end.y
     if ti.abs(run.x) > 1e-3:
-        low = start.y + run.y * _saturate((x - reach - start.x) / run.x)
-        high = start.y + run.y * _saturate((x + reach - start.x) / run.x)
-    return covered(ti.min(low, high) - reach, ti.max(low, high) + reach, 0, height)
+        low = start.y + run.y * _saturate((band * BAND - reach - start.x) / run.x)
+        high = start.y + run.y * _saturate((band * BAND + BAND + reach - start.x) / run.x)
+    return covered(ti.min(low, high) - reach, ti.max(low, high) + reach, extent.z, extent.w)
 
 
 @ti.func
@@ -50,8 +50,8 @@ def nearest_on_stroke(start: Any, end: Any, point: Any) -> Any:
 
 
 @library_kernel
-def _locate(corners: Vec2s, count: Static, reaches: Scalars, width: int, height: int, spans: Spans) -> None:
-    for k in spans:
+def _locate(corners: Vec2s, count: Static, reaches: Scalars, width: int, height: int, extents: Extents) -> None:
+    for k in extents:
         reach = own_or_shared(reaches, k)
         low, high = corners[k * count], corners[k * count]
         magnitude = ti.abs(low) + ti.abs(reach)
@@ -59,41 +59,40 @@ def _locate(corners: Vec2s, count: Static, reaches: Scalars, width: int, height:
             corner = corners[k * count + c]
             low, high = ti.min(low, corner), ti.max(high, corner)
             magnitude += ti.abs(corner)
-        spans[k] = ti.select(is_finite(magnitude), bands_of(low - reach, high + reach, Span(width, height)), 0)
+        extents[k] = extent_of(low - reach, high + reach, width, height, is_finite(magnitude))
 
 
 @library_kernel
-def _circles(pixels: Vec3s, starts: Scalars, shapes: Scalars, centers: Vec2s, reaches: Scalars, colors: Vec3s) -> None:
-    ti.loop_config(block_dim=1)
+def _circles(
+    pixels: Scalars, starts: Scalars, shapes: Scalars, extents: Extents, centers: Vec2s, reaches: Scalars, colors: Vec3s
+) -> None:
     for band in range(pixels.shape[0]):
-        for slot in range(starts[band], starts[band + 1]):
-            k = shapes[slot]
-            center, reach, color = centers[k], own_or_shared(reaches, k), own_or_shared(colors, k)
-            left, right = columns(center.x - reach, center.x + reach, band)
-            bottom, top = covered(center.y - reach, center.y + reach, 0, pixels.shape[2])
-            for column in range(left, right):
-                for y in range(bottom, top):
-                    opacity = _saturate(reach - (Vec2(band * BAND + column, y) + 0.5 - center).norm())
-                    pixels[band, column, y] = pixels[band, column, y] * (1 - opacity) + color * opacity
+        ti.loop_config(vectorize=True)
+        for column in range(BAND):
+            for slot in range(starts[band], starts[band + 1]):
+                k = shapes[slot]
+                center, reach, color = centers[k], own_or_shared(reaches, k), own_or_shared(colors, k)
+                for y in range(extents[k].z, extents[k].w):
+                    distance = (Vec2(band * BAND + column, y) + 0.5 - center).norm()
+                    blend(pixels, band, y, column, color, ti.min(reach - distance, 1.0))
 
 
 @library_kernel
-def _strokes(pixels: Vec3s, starts: Scalars, shapes: Scalars, ends: Vec2s, reaches: Scalars, colors: Vec3s) -> None:
-    ti.loop_config(block_dim=1)
+def _strokes(
+    pixels: Scalars, starts: Scalars, shapes: Scalars, extents: Extents, ends: Vec2s, reaches: Scalars, colors: Vec3s
+) -> None:
     for band in range(pixels.shape[0]):
-        for slot in range(starts[band], starts[band + 1]):
-            k = shapes[slot]
-            start, end, reach = ends[2 * k], ends[2 * k + 1], own_or_shared(reaches, k)
-            first_color, last_color = own_or_shared(colors, 2 * k), own_or_shared(colors, 2 * k + 1)
-            left, right = columns(ti.min(start.x, end.x) - reach, ti.max(start.x, end.x) + reach, band)
-            for column in range(left, right):
-                x = band * BAND + column + 0.5
-                bottom, top = stroke_rows(start, end, reach, x, pixels.shape[2])
+        ti.loop_config(vectorize=True)
+        for column in range(BAND):
+            for slot in range(starts[band], starts[band + 1]):
+                k = shapes[slot]
+                start, end, reach = ends[2 * k], ends[2 * k + 1], own_or_shared(reaches, k)
+                first_color, last_color = own_or_shared(colors, 2 * k), own_or_shared(colors, 2 * k + 1)
+                bottom, top = stroke_rows(start, end, reach, band, extents[k])
                 for y in range(bottom, top):
-                    along, distance = nearest_on_stroke(start, end, Vec2(x, y + 0.5))
-                    opacity = _saturate(reach - distance)
+                    along, distance = nearest_on_stroke(start, end, Vec2(band * BAND + column, y) + 0.5)
                     color = first_color + (last_color - first_color) * along
-                    pixels[band, column, y] = pixels[band, column, y] * (1 - opacity) + color * opacity
+                    blend(pixels, band, y, column, color, ti.min(reach - distance, 1.0))
 
 
 @ti.func
@@ -107,74 +106,78 @@ def _samples_inside(distances: Any, normal_x: Any, normal_y: Any) -> int:
     return inside
 
 
+@ti.func
+def _add_samples(layer: Static, masks: Static, band: int, y: int, column: int, inside: int, color: Any) -> None:
+    """The new samples replace their share of those that the pixel has."""
+    mask = masks[band, y, column] | inside
+    share = ti.math.popcnt(inside) / ti.max(ti.math.popcnt(mask), 1)
+    old = get_color(layer, band, y, column)
+    mixed = ti.select(inside == mask, color, old + (color - old) * share)
+    set_color(layer, band, y, column, ti.select(inside == 0, old, mixed))
+    masks[band, y, column] = mask
+
+
 @library_kernel
 def _triangles(
-    pixels: Vec3s, layer: Vec3s, masks: Scalars, starts: Scalars, shapes: Scalars, corners: Vec2s, colors: Vec3s
+    pixels: Scalars,
+    layer: Scalars,
+    masks: Scalars,
+    starts: Scalars,
+    shapes: Scalars,
+    extents: Extents,
+    corners: Vec2s,
+    colors: Vec3s,
 ) -> None:
     """Triangles gather in `layer` with a mask of samples, since blending each by itself would show their seams."""
-    height = pixels.shape[2]
-    ti.loop_config(block_dim=1)
     for band in range(pixels.shape[0]):
-        lowest, highest = height, 0
-        for slot in range(starts[band], starts[band + 1]):
-            k = 3 * shapes[slot]
-            xs = Vec3(corners[k].x, corners[k + 1].x, corners[k + 2].x)
-            ys = Vec3(corners[k].y, corners[k + 1].y, corners[k + 2].y)
-            tints = [own_or_shared(colors, k + c) for c in range(3)]
-            # Edge i faces corner i.
-            run_x, run_y = xs.zxy - xs.yzx, ys.zxy - ys.yzx
-            area = run_x[0] * run_y[1] - run_y[0] * run_x[1]
-            if area == 0:
-                continue
-            lengths = ti.sqrt(run_x * run_x + run_y * run_y)
-            inward = ti.select(area > 0, 1.0, -1.0) / lengths
-            normal_x, normal_y = -run_y * inward, run_x * inward
-            left, right = columns(xs.min() - 0.5, xs.max() + 0.5, band)
-            for column in range(left, right):
-                across = normal_x * (band * BAND + column + 0.5 - xs.yzx)
-                limits = ys.yzx - (across + _SAMPLE_REACH) / normal_y
-                low = ti.select(normal_y > 0, limits, ys.min() - 0.5).max()
-                high = ti.select(normal_y < 0, limits, ys.max() + 0.5).min()
-                bottom, top = covered(low, high, 0, height)
+        ti.loop_config(vectorize=True)
+        for column in range(BAND):
+            lowest, highest = pixels.shape[1], 0
+            for slot in range(starts[band], starts[band + 1]):
+                k = shapes[slot]
+                xs, ys = [Vec3([corners[3 * k + c][axis] for c in range(3)]) for axis in range(2)]
+                tints = [own_or_shared(colors, 3 * k + c) for c in range(3)]
+                # Edge i faces corner i.
+                run_x, run_y = xs.zxy - xs.yzx, ys.zxy - ys.yzx
+                area = run_x[0] * run_y[1] - run_y[0] * run_x[1]
+                if area == 0:
+                    continue
+                lengths = ti.sqrt(run_x * run_x + run_y * run_y)
+                inward = ti.select(area > 0, 1.0, -1.0) / lengths
+                normal_x, normal_y = -run_y * inward, run_x * inward
+                base = _SAMPLE_REACH - normal_x * xs.yzx - normal_y * ys.yzx
+                bottom, top = rows_within(normal_x, normal_y, base, band, extents[k])
                 lowest, highest = ti.min(lowest, bottom), ti.max(highest, top)
+                across = normal_x * (band * BAND + column + 0.5 - xs.yzx)
                 for y in range(bottom, top):
                     distances = across + normal_y * (y + 0.5 - ys.yzx)
+                    weights = ti.max(distances, 0.0) * lengths + 1e-12
+                    color = (tints[1] - tints[0]) * weights[1] + (tints[2] - tints[0]) * weights[2]
                     inside = _samples_inside(distances, normal_x, normal_y)
-                    if inside != 0:
-                        weights = ti.max(distances, 0.0) * lengths + 1e-12
-                        weights /= weights.sum()
-                        color = tints[0] + (tints[1] - tints[0]) * weights[1] + (tints[2] - tints[0]) * weights[2]
-                        mask = masks[band, column, y] | inside
-                        if mask != inside:
-                            share = ti.math.popcnt(inside) / ti.math.popcnt(mask)
-                            color = layer[band, column, y] * (1 - share) + color * share
-                        layer[band, column, y] = color
-                        masks[band, column, y] = mask
-        for column in range(BAND):
+                    _add_samples(layer, masks, band, y, column, inside, tints[0] + color * (1 / weights.sum()))
             for y in range(lowest, highest):
-                if masks[band, column, y] != 0:
-                    opacity = ti.math.popcnt(masks[band, column, y]) / 8
-                    pixels[band, column, y] = pixels[band, column, y] * (1 - opacity) + layer[band, column, y] * opacity
-                    masks[band, column, y] = 0
+                opacity = ti.math.popcnt(masks[band, y, column]) / 8
+                blend(pixels, band, y, column, get_color(layer, band, y, column), opacity)
+                masks[band, y, column] = 0
 
 
-def _sorted(frame: Frame, corners: Array, count: int, reaches: Array) -> tuple[Array, Array]:
-    spans = bands.empty_spans(len(corners) // count)
-    _locate(corners, count, reaches, *frame.size, spans)
-    return bands.sort(spans, frame.band_count)
+def _sorted(frame: Frame, corners: Array, count: int, reaches: Array) -> tuple[Array, Array, Array]:
+    extents = bands.empty_extents(len(corners) // count)
+    _locate(corners, count, reaches, *frame.size, extents)
+    return bands.sort(extents, frame.band_count)
 
 
 def draw_circles(frame: Frame, centers: Array, reaches: Array, colors: Array) -> None:
     if len(centers):
         centers, reaches = floats(centers), floats(reaches)
-        _circles(frame.bands, *_sorted(frame, centers, 1, reaches), centers, reaches, floats(colors))
+        _circles(frame.pixels, *_sorted(frame, centers, 1, reaches), centers, reaches, floats(colors))
 
 
 def draw_strokes(frame: Frame, ends: Array, reaches: Array, colors: Array) -> None:
     """Segments with round caps. `ends` and `colors` have two rows for each."""
     if len(ends):
         ends, reaches = floats(ends), floats(reaches)
-        _strokes(frame.bands, *_sorted(frame, ends, 2, reaches), ends, reaches, floats(colors))
+        _strokes(frame.pixels, *_sorted(frame, ends, 2, reaches), ends, reaches, floats(colors))
 
 
 def draw_triangles(frame: Frame, corners: Array, colors: Array) -> None:
@@ -182,7 +185,7 @@ def draw_triangles(frame: Frame, corners: Array, colors: Array) -> None:
     if len(corners):
         corners = floats(corners)
         lists = _sorted(frame, corners, 3, floats([0.5]))
-        _triangles(frame.bands, frame.layer, frame.marks, *lists, corners, floats(colors))
+        _triangles(frame.pixels, frame.layer, frame.marks, *lists, corners, floats(colors))
 
 
 def arrow_strokes(origins: Array, directions: Array, tip_scale: float = 0.2, angle: float = 45) -> Array:

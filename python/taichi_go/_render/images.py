@@ -9,7 +9,8 @@ from taichi_go._launch.kernel import library_kernel
 from taichi_go._media.extras import require
 from taichi_go._media.pixels import Array, as_array
 
-from .frame import Color, Frame, floats, unpack
+from .bands import BAND
+from .frame import Color, Frame, blend, floats, get_color, set_color, unpack
 from .types import Scalars, Static, Vec2, Vec3, Vec3s
 
 # Evenly spaced stops along "plasma" (van der Walt and Smith, CC0), so that the default map needs no Matplotlib.
@@ -28,17 +29,19 @@ def _texel(samples: Static, k: int, channels: Static) -> Any:
 
 
 @library_kernel
-def _copy(pixels: Vec3s, samples: Scalars, channels: Static, gain: float) -> None:
-    for k in pixels:
-        pixels[k] = _texel(samples, k, channels) * gain
+def _copy(pixels: Scalars, samples: Scalars, channels: Static, gain: float, width: int) -> None:
+    height = pixels.shape[1]
+    for band, y, column in ti.ndrange(pixels.shape[0], height, BAND):
+        x = ti.min(band * BAND + column, width - 1)
+        set_color(pixels, band, y, column, _texel(samples, x * height + y, channels) * gain)
 
 
 @library_kernel
 def _stretch(
-    pixels: Vec3s, samples: Scalars, channels: Static, gain: float, width: int, height: int, origin: Vec2, step: Vec2
+    pixels: Scalars, samples: Scalars, channels: Static, gain: float, width: int, height: int, origin: Vec2, step: Vec2
 ) -> None:
-    for x, y in pixels:
-        place = ti.max(origin + step * Vec2(x, y), 0.0)
+    for band, y, column in ti.ndrange(pixels.shape[0], pixels.shape[1], BAND):
+        place = ti.max(origin + step * Vec2(band * BAND + column, y), 0.0)
         left, below = ti.min(int(place.x), width - 1), ti.min(int(place.y), height - 1)
         right, above = ti.min(left + 1, width - 1), ti.min(below + 1, height - 1)
         u, v = place.x - left, place.y - below
@@ -46,29 +49,30 @@ def _stretch(
         low += _texel(samples, right * height + below, channels) * u
         high = _texel(samples, left * height + above, channels) * (1 - u)
         high += _texel(samples, right * height + above, channels) * u
-        pixels[x, y] = (low * (1 - v) + high * v) * gain
+        set_color(pixels, band, y, column, (low * (1 - v) + high * v) * gain)
 
 
 @library_kernel
-def _recolor(pixels: Vec3s, stops: Vec3s) -> None:
+def _recolor(pixels: Scalars, stops: Vec3s) -> None:
     last = stops.shape[0] - 1
-    for k in pixels:
-        place = ti.min(ti.max(pixels[k].x, 0.0), 1.0) * last
+    for band, y, column in ti.ndrange(pixels.shape[0], pixels.shape[1], BAND):
+        place = ti.min(ti.max(get_color(pixels, band, y, column).x, 0.0), 1.0) * last
         stop = ti.min(int(place), last - 1)
-        pixels[k] = stops[stop] + (stops[stop + 1] - stops[stop]) * (place - stop)
+        set_color(pixels, band, y, column, stops[stop] + (stops[stop + 1] - stops[stop]) * (place - stop))
 
 
 @library_kernel
-def _blend_box(pixels: Vec3s, left: int, right: int, bottom: int, top: int, color: Vec3, opacity: float) -> None:
-    for x, y in ti.ndrange((left, right), (bottom, top)):
-        pixels[x, y] = pixels[x, y] * (1 - opacity) + color * opacity
+def _blend_box(pixels: Scalars, left: int, right: int, bottom: int, top: int, color: Vec3, opacity: float) -> None:
+    for band, y, column in ti.ndrange((left // BAND, (right - 1) // BAND + 1), (bottom, top), BAND):
+        blend(pixels, band, y, column, color, ti.select(left <= band * BAND + column < right, opacity, 0.0))
 
 
 @library_kernel
-def _blend_mask(pixels: Vec3s, mask: Scalars, left: int, bottom: int, color: Vec3) -> None:
-    for x, y in mask:
-        opacity = float(mask[x, y]) / 255
-        pixels[left + x, bottom + y] = pixels[left + x, bottom + y] * (1 - opacity) + color * opacity
+def _blend_mask(pixels: Scalars, mask: Scalars, left: int, bottom: int, color: Vec3) -> None:
+    right = left + mask.shape[0]
+    for band, y, column in ti.ndrange((left // BAND, (right - 1) // BAND + 1), mask.shape[1], BAND):
+        if left <= band * BAND + column < right:
+            blend(pixels, band, bottom + y, column, color, float(mask[band * BAND + column - left, y]) / 255)
 
 
 def draw_image(frame: Frame, image: Array, align_corners: bool = False) -> None:
@@ -78,7 +82,7 @@ def draw_image(frame: Frame, image: Array, align_corners: bool = False) -> None:
     samples = np.ascontiguousarray(image).reshape(-1)
     pixels = frame.pixels_to_overwrite()
     if (width, height) == frame.size:
-        _copy(pixels.reshape(-1, 3), samples, channels, gain)
+        _copy(pixels, samples, channels, gain, width)
         return
     source, target = np.array([width, height]), np.array(frame.size)
     step = (source - 1) / np.maximum(target - 1, 1) if align_corners else source / target
@@ -108,7 +112,7 @@ def contour_levels(scalar_field: Any, normalize: bool) -> Array:
 
 def draw_contour(frame: Frame, levels: Array, stops: Array) -> None:
     draw_image(frame, levels, align_corners=True)
-    _recolor(frame.pixels.reshape(-1, 3), stops)
+    _recolor(frame.pixels, stops)
 
 
 def draw_box(frame: Frame, left: int, bottom: int, width: int, height: int, color: Color, opacity: float = 1) -> None:

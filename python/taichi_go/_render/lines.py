@@ -7,10 +7,10 @@ from taichi_go._launch.kernel import library_kernel
 from taichi_go._media.pixels import Array
 
 from . import bands
-from .bands import BAND, bands_of, columns, is_finite, own_or_shared
+from .bands import BAND, extent_of, is_finite, own_or_shared
 from .flat import nearest_on_stroke, stroke_rows
-from .frame import Frame, floats
-from .types import Scalars, Span, Spans, Vec2, Vec3s, Vec4, Vec4s
+from .frame import Frame, blend, floats
+from .types import Extents, Scalars, Vec2, Vec3s, Vec4, Vec4s
 from .view import FAR, NEAR, View, homogeneous, read_lens
 
 _THINNEST_REACH = 0.505  # Any less, and a line between two rows of pixel centres would vanish.
@@ -26,10 +26,10 @@ def _clip(
     height: int,
     placed: Vec4s,
     tints: Vec3s,
-    spans: Spans,
+    extents: Extents,
 ) -> None:
     """Cut lines at the near plane. An end in `placed` is (x, y, 1 / w, distance)."""
-    for k in spans:
+    for k in extents:
         lens = read_lens(optics)
         start, end = ends[2 * k], ends[2 * k + 1]
         first_color, last_color = own_or_shared(colors, 2 * k), own_or_shared(colors, 2 * k + 1)
@@ -42,46 +42,46 @@ def _clip(
             tints[k, side] = first_color + (last_color - first_color) * along
         one, other = placed[k, 0].xy, placed[k, 1].xy
         visible = gaps.max() >= 0 and is_finite(one) and is_finite(other)
-        span = bands_of(ti.min(one, other) - reach, ti.max(one, other) + reach, Span(width, height))
-        spans[k] = ti.select(visible, span, 0)
+        extents[k] = extent_of(ti.min(one, other) - reach, ti.max(one, other) + reach, width, height, visible)
 
 
 @library_kernel
-def _trace(
-    pixels: Vec3s,
+def _draw(
+    pixels: Scalars,
     depth: Scalars,
     starts: Scalars,
     shapes: Scalars,
+    extents: Extents,
     placed: Vec4s,
     tints: Vec3s,
     reach: float,
     far: float,
 ) -> None:
-    ti.loop_config(block_dim=1)
     for band in range(pixels.shape[0]):
-        for slot in range(starts[band], starts[band + 1]):
-            k = shapes[slot]
-            start, end = placed[k, 0], placed[k, 1]
-            left, right = columns(ti.min(start.x, end.x) - reach, ti.max(start.x, end.x) + reach, band)
-            for column in range(left, right):
-                x = band * BAND + column + 0.5
-                bottom, top = stroke_rows(start.xy, end.xy, reach, x, pixels.shape[2])
+        ti.loop_config(vectorize=True)
+        for column in range(BAND):
+            for slot in range(starts[band], starts[band + 1]):
+                k = shapes[slot]
+                start, end, first_color, last_color = placed[k, 0], placed[k, 1], tints[k, 0], tints[k, 1]
+                bottom, top = stroke_rows(start.xy, end.xy, reach, band, extents[k])
                 for y in range(bottom, top):
-                    along, gap = nearest_on_stroke(start.xy, end.xy, Vec2(x, y + 0.5))
+                    along, gap = nearest_on_stroke(start.xy, end.xy, Vec2(band * BAND + column, y) + 0.5)
                     share = along * end.z / (along * end.z + (1 - along) * start.z)  # Undoes the perspective.
-                    distance = start.w + (end.w - start.w) * share
-                    if gap <= reach and distance <= ti.min(depth[band, column, y], far):
-                        depth[band, column, y] = distance
-                        pixels[band, column, y] = tints[k, 0] + (tints[k, 1] - tints[k, 0]) * share
+                    distance, nearest = start.w + (end.w - start.w) * share, depth[band, y, column]
+                    wins = gap <= reach and distance <= ti.min(nearest, far)
+                    depth[band, y, column] = ti.select(wins, distance, nearest)
+                    blend(pixels, band, y, column, first_color + (last_color - first_color) * share, wins)
 
 
 def draw_view_lines(frame: Frame, view: View, ends: Array, colors: Array, width: float) -> None:
     """`ends`, in view space, has two rows for each line; so has `colors`, unless it has one for all."""
     count, reach = len(ends) // 2, max(width / 2, _THINNEST_REACH)
     placed, tints = np.empty((count, 2, 4), np.float32), np.empty((count, 2, 3), np.float32)
-    spans = bands.empty_spans(count)
-    _clip(view.lens, floats(ends), floats(colors), reach, *frame.size, placed, tints, spans)
-    _trace(frame.bands, frame.depth, *bands.sort(spans, frame.band_count), placed, tints, reach, float(view.lens[FAR]))
+    extents = bands.empty_extents(count)
+    _clip(view.lens, floats(ends), floats(colors), reach, *frame.size, placed, tints, extents)
+    _draw(
+        frame.pixels, frame.depth, *bands.sort(extents, frame.band_count), placed, tints, reach, float(view.lens[FAR])
+    )
 
 
 def draw_lines(frame: Frame, view: View, ends: Array, colors: Array, width: float) -> None:

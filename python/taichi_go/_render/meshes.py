@@ -13,10 +13,10 @@ from taichi_go._launch.kernel import library_kernel
 from taichi_go._media.pixels import Array
 
 from . import bands
-from .bands import BAND, bands_of, columns, covered, is_finite, own_or_shared
-from .frame import Frame, floats
+from .bands import BAND, extent_of, is_finite, rows_within
+from .frame import Frame, floats, get_color, set_color
 from .lines import draw_view_lines
-from .types import Scalars, Span, Spans, Static, Vec2, Vec3, Vec3s, Vec4, Vec4s, Wide3
+from .types import Extents, Scalars, Static, Vec2, Vec3s, Wide3
 from .view import FAR, NEAR, View, homogeneous, light_at, light_on, project, ray_through, read_lens
 
 _SEAM = 1e-6  # A pixel centre exactly on a shared edge must not be lost to rounding on both sides.
@@ -36,10 +36,8 @@ def _add_face_normals(points: Vec3s, corners: Scalars, normals: Vec3s) -> None:
 
 
 @library_kernel
-def _locate(
-    optics: Scalars, points: Vec3s, corners: Scalars, width: int, height: int, boxes: Vec4s, spans: Spans
-) -> None:
-    for k in spans:
+def _locate(optics: Scalars, points: Vec3s, corners: Scalars, width: int, height: int, extents: Extents) -> None:
+    for k in extents:
         lens = read_lens(optics)
         triangle = [points[corners[k, c]] for c in range(3)]
         low, high = Vec2(_BEYOND), Vec2(-_BEYOND)
@@ -51,10 +49,8 @@ def _locate(
             if start_gap * end_gap < 0:
                 crossing = project(lens, start + (end - start) * (start_gap / (start_gap - end_gap)))
                 low, high = ti.min(low, crossing), ti.max(high, crossing)
-        low, high = low - 0.01, high + 0.01
-        boxes[k] = Vec4(low, high)
         finite = is_finite(ti.abs(triangle[0]) + ti.abs(triangle[1]) + ti.abs(triangle[2]))
-        spans[k] = ti.select(finite, bands_of(low, high, Span(width, height)), 0)
+        extents[k] = extent_of(low - 0.01, high + 0.01, width, height, finite)
 
 
 @ti.func
@@ -67,65 +63,53 @@ def _edges(lens: Any, a: Any, b: Any, c: Any) -> Any:
     return [Wide3(edges[0][axis], edges[1][axis], edges[2][axis]) * side for axis in range(3)]
 
 
+@ti.func
+def _interpolate(values: Static, vertices: Any, weight: Any) -> Any:
+    return values[vertices[0]] * weight[0] + values[vertices[1]] * weight[1] + values[vertices[2]] * weight[2]
+
+
 @library_kernel
 def _trace(
     depth: Scalars,
     owners: Scalars,
-    weights: Vec3s,
+    weights: Scalars,
     starts: Scalars,
     shapes: Scalars,
+    extents: Extents,
     optics: Scalars,
     points: Vec3s,
     corners: Scalars,
-    boxes: Vec4s,
-    rows: Spans,
 ) -> None:
-    """Note in `owners` one more than the number of the nearest triangle, and in `rows` what each band touched."""
-    height = depth.shape[2]
-    ti.loop_config(block_dim=1)
+    """Note in `owners` one more than the number of the nearest triangle, and in `weights` where it is hit."""
     for band in range(depth.shape[0]):
-        lens = read_lens(optics)
-        lowest, highest = height, 0
-        for slot in range(starts[band], starts[band + 1]):
-            k = shapes[slot]
-            a, b, c, box = points[corners[k, 0]], points[corners[k, 1]], points[corners[k, 2]], boxes[k]
-            per_x, per_y, base = _edges(lens, a, b, c)
-            base += (ti.abs(per_x) + ti.abs(per_y)) * _SEAM
-            to_row = -1 / per_y
-            left, right = columns(box.x, box.z, band)
-            for column in range(left, right):
+        ti.loop_config(vectorize=True)
+        for column in range(BAND):
+            lens = read_lens(optics)
+            for slot in range(starts[band], starts[band + 1]):
+                k = shapes[slot]
+                a, b, c = points[corners[k, 0]], points[corners[k, 1]], points[corners[k, 2]]
+                per_x, per_y, base = _edges(lens, a, b, c)
+                base += (ti.abs(per_x) + ti.abs(per_y)) * _SEAM
+                bottom, top = rows_within(per_x, per_y, base, band, extents[k])
                 across = per_x * (band * BAND + column + 0.5) + base
-                limits = across * to_row
-                low, high = ti.select(per_y > 0, limits, box.y).max(), ti.select(per_y < 0, limits, box.w).min()
-                bottom, top = covered(low, high, 0, height)
-                lowest, highest = ti.min(lowest, bottom), ti.max(highest, top)
                 for y in range(bottom, top):
-                    shares = across + per_y * (y + 0.5)
-                    if shares.min() >= 0 and shares.sum() > 0:
-                        weight = ti.cast(shares * (1 / shares.sum()), ti.f32)
-                        distance = -(a.z + (b.z - a.z) * weight[1] + (c.z - a.z) * weight[2])
-                        if lens[NEAR] <= distance < ti.min(depth[band, column, y], lens[FAR]):
-                            depth[band, column, y] = distance
-                            owners[band, column, y] = k + 1
-                            weights[band, column, y] = weight
-        rows[band] = Span(lowest, highest)
-
-
-@ti.func
-def _interpolate(values: Static, corners: Static, k: int, weight: Any) -> Any:
-    total = Vec3(0.0)
-    for c in ti.static(range(3)):
-        total += own_or_shared(values, corners[k, c]) * weight[c]
-    return total
+                    shares = ti.cast(across + per_y * (y + 0.5), ti.f32)
+                    weight = shares * (1 / shares.sum())
+                    distance = -(a.z + (b.z - a.z) * weight[1] + (c.z - a.z) * weight[2])
+                    nearest, owner = depth[band, y, column], owners[band, y, column]
+                    wins = shares.min() >= 0 and lens[NEAR] <= distance < ti.min(nearest, lens[FAR])
+                    depth[band, y, column] = ti.select(wins, distance, nearest)
+                    owners[band, y, column] = ti.select(wins, k + 1, owner)
+                    set_color(weights, band, y, column, ti.select(wins, weight, get_color(weights, band, y, column)))
 
 
 @library_kernel
 def _shade(
-    pixels: Vec3s,
+    pixels: Scalars,
     depth: Scalars,
     owners: Scalars,
-    weights: Vec3s,
-    rows: Spans,
+    weights: Scalars,
+    starts: Scalars,
     optics: Scalars,
     lights: Vec3s,
     corners: Scalars,
@@ -133,19 +117,22 @@ def _shade(
     colors: Vec3s,
     two_sided: int,
 ) -> None:
-    ti.loop_config(block_dim=1)
     for band in range(pixels.shape[0]):
-        lens = read_lens(optics)
+        ti.loop_config(vectorize=True)
         for column in range(BAND):
-            for y in range(rows[band].x, rows[band].y):
-                k = owners[band, column, y] - 1
+            lens = read_lens(optics)
+            for y in range(pixels.shape[1] if starts[band] < starts[band + 1] else 0):
+                k = owners[band, y, column] - 1
                 if k >= 0:
-                    weight = weights[band, column, y]
+                    vertices, weight = [corners[k, c] for c in range(3)], get_color(weights, band, y, column)
+                    color = colors[0]
+                    if colors.shape[0] > 1:
+                        color = _interpolate(colors, vertices, weight)
                     origin, step = ray_through(lens, band * BAND + column, y)
-                    point = origin + step * depth[band, column, y]
-                    light = light_at(lights, point, _interpolate(normals, corners, k, weight), two_sided)
-                    pixels[band, column, y] = _interpolate(colors, corners, k, weight) * light
-                    owners[band, column, y] = 0
+                    point = origin + step * depth[band, y, column]
+                    light = light_at(lights, point, _interpolate(normals, vertices, weight), two_sided)
+                    set_color(pixels, band, y, column, color * light)
+                    owners[band, y, column] = 0
 
 
 def vertex_normals(points: Array, corners: Array) -> Array:
@@ -163,12 +150,12 @@ def draw_mesh(
     if not len(corners):
         return
     points, normals = view.points(points), view.directions(normals)
-    boxes, spans = np.empty((len(corners), 4), np.float32), bands.empty_spans(len(corners))
-    rows = bands.empty_spans(frame.band_count)
+    extents = bands.empty_extents(len(corners))
+    _locate(view.lens, points, corners, *frame.size, extents)
+    starts, shapes, _ = bands.sort(extents, frame.band_count)
     buffers = frame.depth, frame.marks, frame.layer
-    _locate(view.lens, points, corners, *frame.size, boxes, spans)
-    _trace(*buffers, *bands.sort(spans, frame.band_count), view.lens, points, corners, boxes, rows)
-    _shade(frame.bands, *buffers, rows, view.lens, view.lights, corners, normals, floats(colors), int(two_sided))
+    _trace(*buffers, starts, shapes, extents, view.lens, points, corners)
+    _shade(frame.pixels, *buffers, starts, view.lens, view.lights, corners, normals, floats(colors), int(two_sided))
 
 
 def draw_wireframe(

@@ -2,16 +2,14 @@
 
 from typing import Any
 
-import numpy as np
-
 import taichi_go as ti
 from taichi_go._launch.kernel import library_kernel
 from taichi_go._media.pixels import Array
 
 from . import bands
-from .bands import BAND, bands_of, columns, covered, is_finite, own_or_shared
-from .frame import Frame, floats
-from .types import Scalars, Span, Spans, Vec3, Vec3s, Vec4, Vec4s
+from .bands import BAND, extent_of, is_finite, own_or_shared
+from .frame import Frame, blend, floats
+from .types import Extents, Scalars, Vec3, Vec3s, Vec4
 from .view import FAR, NEAR, PERSPECTIVE, View, light_at, project, ray_through, read_lens
 
 
@@ -34,81 +32,63 @@ def _bounds(lens: Any, center: Any, radius: float) -> Any:
 
 
 @library_kernel
-def _locate(
-    optics: Scalars, centers: Vec3s, radii: Scalars, width: int, height: int, boxes: Vec4s, spans: Spans
-) -> None:
+def _locate(optics: Scalars, centers: Vec3s, radii: Scalars, width: int, height: int, extents: Extents) -> None:
     for k in centers:
         lens, center, radius = read_lens(optics), centers[k], own_or_shared(radii, k)
         low, high = _bounds(lens, center, radius)
         in_range = radius - center.z > lens[NEAR] and -center.z - radius < lens[FAR]
-        visible = radius > 0 and in_range and is_finite(Vec4(center, radius))
-        boxes[k] = Vec4(low, high)
-        spans[k] = ti.select(visible, bands_of(low, high, Span(width, height)), 0)
+        extents[k] = extent_of(low, high, width, height, radius > 0 and in_range and is_finite(Vec4(center, radius)))
+
+
+@ti.func
+def _distance_to(center: Any, radius: float, origin: Any, step: Any) -> float:
+    """Where a ray enters a sphere; NaN, which fails every comparison, if it misses."""
+    # Measuring from the ray's point at the centre's distance keeps small spheres exact.
+    offset = origin.xy - step.xy * center.z - center.xy
+    slope, length = offset.dot(step.xy), step.norm_sqr()
+    return -center.z - (slope + ti.sqrt(slope * slope + length * (radius * radius - offset.norm_sqr()))) / length
 
 
 @library_kernel
-def _trace(
+def _draw(
+    pixels: Scalars,
     depth: Scalars,
     owners: Scalars,
     starts: Scalars,
     shapes: Scalars,
-    optics: Scalars,
-    centers: Vec3s,
-    radii: Scalars,
-    boxes: Vec4s,
-    rows: Spans,
-) -> None:
-    """Note in `owners` one more than the number of the nearest sphere, and in `rows` what each band touched."""
-    height = depth.shape[2]
-    ti.loop_config(block_dim=1)
-    for band in range(depth.shape[0]):
-        lens = read_lens(optics)
-        lowest, highest = height, 0
-        for slot in range(starts[band], starts[band + 1]):
-            k = shapes[slot]
-            center, radius, box = centers[k], own_or_shared(radii, k), boxes[k]
-            front = -center.z - radius
-            left, right = columns(box.x, box.z, band)
-            bottom, top = covered(box.y, box.w, 0, height)
-            lowest, highest = ti.min(lowest, bottom), ti.max(highest, top)
-            for column in range(left, right):
-                for y in range(bottom, top):
-                    if front < depth[band, column, y]:
-                        origin, step = ray_through(lens, band * BAND + column, y)
-                        # Measuring from the ray's point at the centre's distance keeps small spheres exact.
-                        offset = origin.xy - step.xy * center.z - center.xy
-                        slope, length = offset.dot(step.xy), step.norm_sqr()
-                        square = slope * slope + length * (radius * radius - offset.norm_sqr())
-                        if square > 0:
-                            distance = -center.z - (slope + ti.sqrt(square)) / length
-                            if lens[NEAR] <= distance < ti.min(depth[band, column, y], lens[FAR]):
-                                depth[band, column, y] = distance
-                                owners[band, column, y] = k + 1
-        rows[band] = Span(lowest, highest)
-
-
-@library_kernel
-def _shade(
-    pixels: Vec3s,
-    depth: Scalars,
-    owners: Scalars,
-    rows: Spans,
+    extents: Extents,
     optics: Scalars,
     lights: Vec3s,
     centers: Vec3s,
+    radii: Scalars,
     colors: Vec3s,
 ) -> None:
-    ti.loop_config(block_dim=1)
+    """First note in `owners` one more than the number of the nearest sphere; then light each pixel once."""
     for band in range(pixels.shape[0]):
-        lens = read_lens(optics)
+        ti.loop_config(vectorize=True)
         for column in range(BAND):
-            for y in range(rows[band].x, rows[band].y):
-                k = owners[band, column, y] - 1
+            lens, x = read_lens(optics), band * BAND + column
+            lowest, highest = pixels.shape[1], 0
+            for slot in range(starts[band], starts[band + 1]):
+                k = shapes[slot]
+                center, radius, extent = centers[k], own_or_shared(radii, k), extents[k]
+                lowest, highest = ti.min(lowest, extent.z), ti.max(highest, extent.w)
+                for y in range(extent.z, extent.w):
+                    distance = _distance_to(center, radius, *ray_through(lens, x, y))
+                    nearest, owner = depth[band, y, column], owners[band, y, column]
+                    wins = lens[NEAR] <= distance < ti.min(nearest, lens[FAR])
+                    depth[band, y, column] = ti.select(wins, distance, nearest)
+                    owners[band, y, column] = ti.select(wins, k + 1, owner)
+            for y in range(lowest, highest):
+                k, color = owners[band, y, column] - 1, colors[0]
                 if k >= 0:
-                    origin, step = ray_through(lens, band * BAND + column, y)
-                    point = origin + step * depth[band, column, y]
-                    pixels[band, column, y] = own_or_shared(colors, k) * light_at(lights, point, point - centers[k], 0)
-                    owners[band, column, y] = 0
+                    if colors.shape[0] > 1:
+                        color = colors[k]
+                    origin, step = ray_through(lens, x, y)
+                    point = origin + step * depth[band, y, column]
+                    color *= light_at(lights, point, point - centers[k], 0)
+                blend(pixels, band, y, column, color, k >= 0)
+                owners[band, y, column] = 0
 
 
 def draw_spheres(frame: Frame, view: View, centers: Array, radii: Array, colors: Array) -> None:
@@ -116,8 +96,7 @@ def draw_spheres(frame: Frame, view: View, centers: Array, radii: Array, colors:
     if not len(centers):
         return
     centers, radii = view.points(centers), floats(radii)
-    boxes, spans = np.empty((len(centers), 4), np.float32), bands.empty_spans(len(centers))
-    rows = bands.empty_spans(frame.band_count)
-    _locate(view.lens, centers, radii, *frame.size, boxes, spans)
-    _trace(frame.depth, frame.marks, *bands.sort(spans, frame.band_count), view.lens, centers, radii, boxes, rows)
-    _shade(frame.bands, frame.depth, frame.marks, rows, view.lens, view.lights, centers, floats(colors))
+    extents = bands.empty_extents(len(centers))
+    _locate(view.lens, centers, radii, *frame.size, extents)
+    lists = bands.sort(extents, frame.band_count)
+    _draw(frame.pixels, frame.depth, frame.marks, *lists, view.lens, view.lights, centers, radii, floats(colors))

@@ -93,6 +93,7 @@ def ray_through(lens: Any, x: int, y: int) -> Any:
 def light_at(lights: Static, point: Any, normal: Any, two_sided: int) -> Any:
     """Ambient and Lambertian light. Point lights do not fade with distance."""
     total = lights[0]
+    ti.loop_config(vectorize=False)  # Lights are few.
     for k in range(lights.shape[0] // 2):
         toward = lights[2 * k + 1] - point
         facing = toward.dot(normal) * ti.rsqrt(toward.norm_sqr() * normal.norm_sqr() + 1e-30)

@@ -124,7 +124,7 @@ class Window:
     def get_depth_buffer_as_numpy(self) -> Array:
         """The scene's depths, with the shape (width, height): 1 at the near plane, 0 at the far one or beyond."""
         frame, view = self._picture(), self._sheet.view
-        return np.zeros(frame.size, np.float32) if view is None else view.device_depth(frame.unbanded(frame.depth))
+        return np.zeros(frame.size, np.float32) if view is None else view.device_depth(frame.distances())
 
     def get_depth_buffer(self, depth: Any) -> None:
         """Copy `get_depth_buffer_as_numpy()` into a field or ndarray of the window's shape."""
