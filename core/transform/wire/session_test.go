@@ -1,0 +1,87 @@
+package wire
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/taichi-go/taichi_go/core/transform"
+	"github.com/taichi-go/taichi_go/core/types"
+	"github.com/taichi-go/taichi_go/pyfront/marshal"
+)
+
+type (
+	tuple = marshal.Tuple
+	list  = marshal.List
+)
+
+func success(result any) []byte { return marshal.Append(nil, tuple{true, result}) }
+
+// answering returns a session whose Python gives one reply to everything.
+func answering(reply []byte) *Session {
+	s := NewSession(func([]byte) []byte { return reply })
+	s.transformer = transform.New(s, transform.Options{})
+	return s
+}
+
+func everyKindOfValue() tuple {
+	vectorType := list{"object", 1, "VectorType", "annotation", tuple{"matrix", tuple{2}, "f32"}}
+	return tuple{
+		nil, 1.5, list{"dtype", "u8"}, list{"builtin", "len"}, list{"list", tuple{1}}, list{"dict", tuple{"a"}, tuple{2}},
+		list{"slice", tuple{nil, 1, nil}}, list{"range", tuple{0, 4, 2}}, list{"grouped", list{"ndrange", tuple{0, 3}}},
+		list{"matrix", tuple{1, 2}, tuple{3, 4}, nil}, list{"struct", tuple{"a"}, tuple{1}, nil, nil},
+		list{"array_type", "f32", tuple{}, 1, false, true}, list{"object", 0, "float32", "number", 0.5},
+		list{"object", 2, "StructType", "annotation", tuple{"struct", tuple{"v"}, tuple{vectorType}, nil}}, vectorType,
+	}
+}
+
+func TestValuesCrossBothWays(t *testing.T) {
+	sent := everyKindOfValue()
+	s := answering(success(sent))
+	value, err := s.GetAttr(nil, "x")
+	require.NoError(t, err)
+	items := value.(*transform.List).Items
+	assert.Equal(t, marshal.Append(nil, sent[:9]), marshal.Append(nil, s.encodeAll(items[:9])))
+	assert.Equal(t, &transform.MatrixType{Shape: []int{2}, Element: types.F32}, items[14].(*transform.Object).Detail)
+	assert.Same(t, items[14], items[13].(*transform.Object).Detail.(*transform.StructType).Members[0])
+}
+
+func TestACallMayChangeAList(t *testing.T) {
+	argument := &transform.List{Items: []transform.Value{int64(1)}}
+	s := answering(success(tuple{nil, tuple{tuple{0, list{"list", tuple{1, 2}}}}}))
+	_, err := s.Call(transform.Builtin("f"), []transform.Value{argument}, nil)
+	require.NoError(t, err)
+	assert.Equal(t, []transform.Value{int64(1), int64(2)}, argument.Items)
+}
+
+func TestFailuresAreToldApart(t *testing.T) {
+	for reply, wanted := range map[string]error{
+		string(marshal.Append(nil, tuple{false, 3})):                exception(3),
+		string(success(list{"proxy", 0})):                           errMalformed,
+		string(success(list{"matrix", tuple{2, 2}, tuple{1}, nil})): errMalformed,
+	} {
+		_, err := answering([]byte(reply)).GetAttr(nil, "x")
+		assert.ErrorIs(t, err, wanted)
+	}
+	_, err := answering(nil).Transform()
+	assert.ErrorIs(t, err, ErrInterrupted)
+}
+
+func FuzzReplies(f *testing.F) {
+	f.Add(success(everyKindOfValue()))
+	f.Add(success(tuple{tuple{tuple{list{"object", 0, "Tree", "tree", "{}"}, 1, tuple{}}}, tuple{}, nil, nil, nil}))
+	f.Add(success(tuple{[]byte{}, "file", false, tuple{tuple{"x", nil, true, 1}}, nil}))
+	f.Fuzz(func(t *testing.T, reply []byte) {
+		s, object := answering(reply), new(transform.Object)
+		assert.NotPanics(t, func() {
+			_, _ = s.Source(object)
+			_, _ = s.Storage(object)
+			_, _, _ = s.Lookup(object, "x")
+			_, _ = s.Call(object, []transform.Value{new(transform.List), new(transform.Dict)}, nil)
+			if value, err := s.GetAttr(object, "x"); err == nil {
+				marshal.Append(nil, s.encode(value))
+			}
+		})
+	})
+}
