@@ -79,6 +79,9 @@ func (t *Tree) Span(node ast.Ast) Span {
 	if span, known := t.spans[node]; known {
 		return span
 	}
+	if call, isCall := node.(*ast.Call); isCall { // which gpython's parser leaves without a position
+		return t.Span(call.Func)
+	}
 	line, column := node.GetLineno(), node.GetColOffset()
 	return Span{line, column, line, column + 1}
 }
