@@ -149,6 +149,9 @@ func (t *ASTTransformer) buildIfExp(n *ast.IfExp) Value {
 		}
 		return t.buildExpr(n.Orelse)
 	}
+	if shapeOf(test) != nil {
+		panic(t.mistake(diag.Syntax, "The condition is %s. Use ti.select to choose element by element.", Describe(test)))
+	}
 	if isRunTime(test) {
 		return t.choose(t.condition(test), t.buildBranch(n.Body), t.buildBranch(n.Orelse))
 	}

@@ -71,7 +71,10 @@ func (t *ASTTransformer) checkArgument(name string, fits bool, wanted string, va
 
 func (t *ASTTransformer) checkArray(name string, wanted *ArrayType, value Value) {
 	given, isArray := value.(*array)
-	t.checkArgument(name, isArray, "an ndarray that the kernel was given", value)
+	if !isArray {
+		panic(t.mistake(diag.Type, "The parameter %q takes an ndarray that is an argument of the kernel, but it was "+
+			"given %s.", name, Describe(value)))
+	}
 	storage := given.storage()
 	if wanted.Rank >= 0 && wanted.Rank != storage.Rank {
 		panic(t.mistake(diag.Type, "The parameter %q takes an ndarray with %s, but this one has %d.",

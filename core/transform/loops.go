@@ -52,7 +52,7 @@ func (t *ASTTransformer) buildWhile(n *ast.While) flow {
 		})
 	})
 	if !l.broken {
-		return jumped
+		return endless
 	}
 	return onward
 }
@@ -132,8 +132,8 @@ func (t *ASTTransformer) space(iterable Value) (s space) {
 }
 
 func (t *ASTTransformer) bound(v Value) *ir.Instr {
-	if n, isInt := hostInt(v); isInt && n != int64(int32(n)) {
-		panic(t.mistake(diag.Type, "The index of a loop is an i32, which cannot hold %d.", n))
+	if _, isInt := hostInt(v); isInt {
+		return t.toIndexType(v)
 	}
 	in := t.scalar(v)
 	if in.Type.IsFloat() || in.Op != ir.Const && types.Promote(in.Type, types.I32) != types.I32 {

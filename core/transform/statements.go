@@ -14,6 +14,7 @@ type flow uint8
 const (
 	onward         flow = iota
 	jumped              // every path has returned, or left or continued a run-time loop
+	endless             // nowhere, after `while True`; what follows is still built, so that its mistakes show
 	staticBreak         // out of the innermost unrolled loop
 	staticContinue      // on to its next iteration
 )
@@ -25,12 +26,17 @@ func (t *ASTTransformer) buildBody(body []ast.Stmt) flow {
 }
 
 func (t *ASTTransformer) buildStmts(body []ast.Stmt) flow {
+	end := onward
 	for _, stmt := range body {
-		if next := t.buildStmt(stmt); next != onward {
+		switch next := t.buildStmt(stmt); next {
+		case onward:
+		case endless:
+			end = jumped
+		default:
 			return next
 		}
 	}
-	return onward
+	return end
 }
 
 func (t *ASTTransformer) buildStmt(node ast.Stmt) flow {

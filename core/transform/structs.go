@@ -9,13 +9,13 @@ import (
 	"github.com/taichi-go/taichi_go/core/types"
 )
 
-// coerce converts a value to an annotated type. A scalar fills a whole matrix or struct.
+// coerce converts a value to an annotated type. A scalar fills a whole matrix, but only the first member of a struct.
 func (t *ASTTransformer) coerce(value, annotation Value) Value {
 	switch a := t.annotation(annotation).(type) {
 	case *MatrixType:
 		return t.callMatrixType(a, []Value{value}, nil)
 	case *StructType:
-		members := slices.Repeat([]Value{value}, len(a.Names))
+		members := []Value{value}[:min(len(a.Names), 1)]
 		if !isScalar(value) {
 			members = t.membersNamed(value, a.Names)
 		}

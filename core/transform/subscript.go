@@ -146,7 +146,14 @@ func (t *ASTTransformer) indexValue(key Value) *ir.Instr {
 	if !isScalar(key) || t.elementType(key).IsFloat() {
 		panic(t.mistake(diag.Type, "An index must be an integer, but this is %s. Use int() or ti.floor(x, int).", Describe(key)))
 	}
-	return t.convert(key, types.I32)
+	return t.toIndexType(key)
+}
+
+func (t *ASTTransformer) toIndexType(v Value) *ir.Instr {
+	if n, isInt := hostInt(v); isInt && n != int64(int32(n)) {
+		panic(t.mistake(diag.Type, "An index is an i32, which cannot hold %d.", n))
+	}
+	return t.convert(v, types.I32)
 }
 
 // element returns the place or the matrix of places at an index into a buffer.
@@ -178,6 +185,7 @@ func (t *ASTTransformer) matrixItem(m *Matrix, key Value) Value {
 	for axis, key := range keys {
 		var positions []*ir.Instr
 		if slice, isSlice := key.(Slice); isSlice {
+			t.refuseNegative(m, slice.Start, slice.Stop)
 			positions = mapped(t.slicePositions(slice, m.Shape[axis]), index)
 			shape = append(shape, len(positions))
 		} else {
@@ -201,19 +209,22 @@ func (t *ASTTransformer) matrixItem(m *Matrix, key Value) Value {
 	return &Matrix{Shape: shape, Elements: elements}
 }
 
+// refuseNegative lets only Python's own matrices count from the end, since a run-time index cannot.
+func (t *ASTTransformer) refuseNegative(m *Matrix, keys ...Value) {
+	for _, key := range keys {
+		if k, isStatic := hostInt(key); isStatic && k < 0 && !IsStatic(m) {
+			panic(t.mistake(diag.Syntax, "The index into a vector or a matrix cannot be negative in a kernel."))
+		}
+	}
+}
+
 func (t *ASTTransformer) matrixIndex(m *Matrix, axis int, key Value) *ir.Instr {
 	extent := int64(m.Shape[axis])
 	if k, isStatic := hostInt(key); isStatic {
-		if k < 0 && k >= -extent && IsStatic(m) {
-			k += extent
-		}
-		if k < 0 {
-			panic(t.mistake(diag.Syntax, "The index into a vector or a matrix cannot be negative in a kernel."))
-		}
-		if k >= extent {
+		if t.refuseNegative(m, key); k < -extent || k >= extent {
 			panic(t.mistake(diag.Index, "Index %d is out of range for %s.", k, Describe(m)))
 		}
-		return index(int(k))
+		return index(int((k + extent) % extent))
 	}
 	position := t.indexValue(key)
 	if t.options.CheckBounds {
