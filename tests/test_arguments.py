@@ -123,12 +123,48 @@ def test_matrices_and_structs_are_passed_by_value():
         combine(np.eye(2), [1, 2], ti.Struct(weight=1.0))
 
 
+def test_vectors_stay_on_the_fast_path_and_wrong_ones_leave_it():
+    @ti.kernel
+    def digits(n: ti.i32, v: ti.types.vector(2, ti.u8), m: ti.types.matrix(1, 2, ti.f32)) -> ti.i32:
+        return n * 10_000 + v[0] * 1000 + v[1] * 100 + int(m[0, 0] * 10 + m[0, 1])
+
+    launches = count_general_launches(digits)
+    for v, m in [([2, 3], [[4, 5]]), (ti.Vector([2, 3]), ti.Matrix([[4.0, 5.0]])), (np.array([2, 3]), ((4, 5),))]:
+        assert digits(1, v, m) == 12345
+    assert len(launches) == 1
+    for v, m in [
+        ([2.0, 3], [[4, 5]]),
+        ([2, 256], [[4, 5]]),
+        ([2], [[4, 5]]),
+        ([2, 3], [4, 5]),
+        (np.array(2), [[4, 5]]),
+    ]:
+        with pytest.raises(ti.TaichiRuntimeTypeError):
+            digits(1, v, m)
+
+
+def test_gradients_of_ndarrays_are_passed_on_both_paths():
+    @ti.kernel
+    def seed(values: ti.types.ndarray(needs_grad=True)):
+        for i in values:
+            values.grad[i] += i
+
+    first, second = (ti.ndarray(ti.f32, size, needs_grad=True) for size in (2, 3))
+    launches = count_general_launches(seed)
+    seed(first), seed(second)
+    assert (first.grad.to_numpy().tolist(), second.grad.to_numpy().tolist(), len(launches)) == ([0, 1], [0, 1, 2], 1)
+    second.grad = first.grad
+    for values in (second, ti.ndarray(ti.f32, 2)):
+        with pytest.raises(ValueError, match="gradient"):
+            seed(values)
+
+
 def test_more_slots_than_fit_on_the_stack():
     @ti.kernel
     def corner(m: ti.types.matrix(17, 17, ti.i32)) -> int:
         return m[16, 15]
 
-    assert corner(np.arange(289).reshape(17, 17)) == 287
+    assert [corner(np.arange(289).reshape(17, 17) * n) for n in (1, 2)] == [287, 574]
 
 
 def test_an_argument_pack_carries_arrays():

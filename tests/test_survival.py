@@ -153,7 +153,7 @@ PROGRAMS = {
             total = 0.0
             for i in range(n):
                 for j in range(n):
-                    total += ti.sin(i + j)
+                    total += ti.sin(float(i + j))
             return total
         @ti.kernel
         def recursive(n: ti.i32) -> ti.i32:

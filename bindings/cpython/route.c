@@ -31,18 +31,27 @@ typedef struct {
     bool written;
 } Region;
 
-// The objects that a Matcher names are kept alive by Route.description.
 typedef struct {
-    enum { TEMPLATE, SCALAR, ARRAY } role;
-    int slot;
-    PyObject *pattern; // of a template
-    int kind, bits;    // of a scalar
-    struct {
-        int rank, element_rank, written;
-        Py_ssize_t element_shape[MAX_ELEMENT_AXES], compact_bytes;
-        PyObject *scalar_class, *element_tuple;
-        PyObject *holder_class; // the class of ti.ndarray that wraps it, or None
-    } array;
+    int slot, written;
+} ArraySlot;
+
+// How to take one argument. The objects that it names are kept alive by Route.description.
+typedef struct {
+    int role;               // 't' for a template, 's' a scalar, 'm' a vector or matrix, 'a' an array
+    PyObject *pattern;      // of a template
+    int slot, kind, bits;   // of the scalar, or of a matrix's first
+    PyObject *holder_class; // the class of matrix or ti.ndarray that wraps a NumPy array, or None
+
+    // Of a matrix, or of an array's elements.
+    PyObject *element_tuple;
+    int element_rank;
+    Py_ssize_t element_shape[MAX_ELEMENT_AXES];
+
+    // Of an array. A gradient's slot is -1 if there is none.
+    ArraySlot data, grad;
+    int rank;
+    Py_ssize_t compact_bytes;
+    PyObject *scalar_class;
 } Matcher;
 
 typedef struct {
@@ -55,15 +64,17 @@ typedef struct {
     Region *trees;
 } Route;
 
-// The arrays of one launch, with a reference to each.
+// One attempt to take a route. It holds a reference to each array.
 typedef struct {
-    int count;
-    PyObject *objects[MAX_ARRAYS];
+    const Route *route;
+    uint64_t *slots;
+    int array_count;
+    PyObject *arrays[MAX_ARRAYS];
     Region regions[MAX_ARRAYS];
-} Arrays;
+} Filling;
 
 static PyTypeObject *numpy_array;
-static PyObject *array_name, *element_shape_name, *grad_name;
+static PyObject *array_name, *element_shape_name, *entries_name, *grad_name, *to_list_name;
 
 // A pattern is a weak reference to the argument, a tuple of patterns, or the argument's value.
 static bool fits_pattern(PyObject *pattern, PyObject *argument) {
@@ -96,22 +107,32 @@ static bool fill_scalar(const Matcher *matcher, PyObject *argument, uint64_t *sl
     return int_fits(integer, matcher->bits, matcher->kind == 'i');
 }
 
-static bool attribute_is(PyObject *owner, PyObject *name, PyObject *pattern) {
+// Returns a new reference, or NULL with no exception.
+static PyObject *attribute(PyObject *owner, PyObject *name) {
     PyObject *value = PyObject_GetAttr(owner, name);
-    bool fits = value && fits_pattern(pattern, value);
-    Py_XDECREF(value);
-    return fits;
+    if (!value) PyErr_Clear();
+    return value;
 }
 
-// Returns a new reference to the NumPy array that an argument is or holds.
-static PyObject *unwrap_array(const Matcher *matcher, PyObject *argument) {
-    if (matcher->array.holder_class == Py_None) return Py_NewRef(argument);
-    if ((PyObject *)Py_TYPE(argument) != matcher->array.holder_class) return NULL;
-    bool fits = attribute_is(argument, grad_name, Py_None) &&
-                attribute_is(argument, element_shape_name, matcher->array.element_tuple);
-    PyObject *array = fits ? PyObject_GetAttr(argument, array_name) : NULL;
-    if (!array) PyErr_Clear();
-    return array;
+static bool fill_entries(const Matcher *matcher, PyObject *entries, int axis, uint64_t **slot) {
+    if (axis == matcher->element_rank) return fill_scalar(matcher, entries, (*slot)++);
+    if (!PyList_CheckExact(entries) && !PyTuple_CheckExact(entries)) return false;
+    for (Py_ssize_t i = 0; i < matcher->element_shape[axis]; i++)
+        if (PySequence_Fast_GET_SIZE(entries) != matcher->element_shape[axis] ||
+            !fill_entries(matcher, PySequence_Fast_GET_ITEM(entries, i), axis + 1, slot))
+            return false;
+    return true;
+}
+
+static bool fill_matrix(const Matcher *matcher, PyObject *argument, uint64_t *slot) {
+    bool is_held = (PyObject *)Py_TYPE(argument) == matcher->holder_class;
+    PyObject *entries = is_held ? attribute(argument, entries_name) : Py_NewRef(argument);
+    if (entries && Py_IS_TYPE(entries, numpy_array) && PyObject_Length(entries) == matcher->element_shape[0])
+        Py_SETREF(entries, PyObject_CallMethodNoArgs(entries, to_list_name));
+    PyErr_Clear();
+    bool fits = entries && fill_entries(matcher, entries, 0, &slot);
+    Py_XDECREF(entries);
+    return fits;
 }
 
 static bool conflicts(Region region, const Region *others, Py_ssize_t count) {
@@ -121,38 +142,65 @@ static bool conflicts(Region region, const Region *others, Py_ssize_t count) {
     return false;
 }
 
-static bool fill_array(const Route *route, const Matcher *matcher, PyObject *argument, uint64_t *slots, Arrays *arrays) {
-    PyObject *object = arrays->count < MAX_ARRAYS ? unwrap_array(matcher, argument) : NULL;
-    if (!object) return false;
-    int position = arrays->count++, rank = matcher->array.rank;
-    arrays->objects[position] = object;
+// It takes over the reference to the object, which may be NULL.
+static bool fill_numpy(const Matcher *matcher, ArraySlot target, PyObject *object, Filling *filling) {
+    if (!object || filling->array_count == MAX_ARRAYS) {
+        Py_XDECREF(object);
+        return false;
+    }
+    int position = filling->array_count++, rank = matcher->rank;
+    filling->arrays[position] = object;
     if (!PyObject_TypeCheck(object, numpy_array)) return false;
 
     const NumpyArray *array = (NumpyArray *)object;
-    int flags = NUMPY_CONTIGUOUS | NUMPY_ALIGNED | (matcher->array.written ? NUMPY_WRITABLE : 0);
-    if ((array->flags & flags) != flags || array->ndim != rank + matcher->array.element_rank ||
-        array->dtype->scalar_class != matcher->array.scalar_class || array->dtype->byte_order == '>')
+    int flags = NUMPY_CONTIGUOUS | NUMPY_ALIGNED | (target.written ? NUMPY_WRITABLE : 0);
+    if ((array->flags & flags) != flags || array->ndim != rank + matcher->element_rank ||
+        array->dtype->scalar_class != matcher->scalar_class || array->dtype->byte_order == '>')
         return false;
 
+    uint64_t *slots = filling->slots + target.slot;
     Py_ssize_t bytes = (matcher->bits + 7) / 8;
     slots[0] = (uintptr_t)array->data;
     for (int axis = array->ndim - 1; axis >= 0; axis--) {
         if (axis < rank) slots[1 + axis] = array->shape[axis];
-        else if (array->shape[axis] != matcher->array.element_shape[axis - rank]) return false;
+        else if (array->shape[axis] != matcher->element_shape[axis - rank]) return false;
         slots[1 + rank + axis] = bytes;
         bytes *= array->shape[axis];
     }
-    Region region = arrays->regions[position] = (Region){slots[0], slots[0] + bytes, matcher->array.written};
-    return bytes > 0 && bytes < matcher->array.compact_bytes && !conflicts(region, arrays->regions, position) &&
-           !conflicts(region, route->trees, route->tree_count);
+    Region region = filling->regions[position] = (Region){slots[0], slots[0] + bytes, target.written};
+    return bytes > 0 && bytes < matcher->compact_bytes && !conflicts(region, filling->regions, position) &&
+           !conflicts(region, filling->route->trees, filling->route->tree_count);
 }
 
-static bool fill_slots(const Route *route, PyObject *const *arguments, uint64_t *slots, Arrays *arrays) {
-    memcpy(slots, route->initial_slots, route->executable->slot_count * sizeof *slots);
+static bool fill_ndarray(const Matcher *matcher, ArraySlot target, PyObject *holder, Filling *filling) {
+    if ((PyObject *)Py_TYPE(holder) != matcher->holder_class) return false;
+    PyObject *element_shape = attribute(holder, element_shape_name);
+    bool fits = element_shape && fits_pattern(matcher->element_tuple, element_shape);
+    Py_XDECREF(element_shape);
+    return fits && fill_numpy(matcher, target, attribute(holder, array_name), filling);
+}
+
+static bool fill_array(const Matcher *matcher, PyObject *argument, Filling *filling) {
+    if (matcher->holder_class == Py_None) return fill_numpy(matcher, matcher->data, Py_NewRef(argument), filling);
+    if (!fill_ndarray(matcher, matcher->data, argument, filling)) return false;
+    PyObject *grad = attribute(argument, grad_name);
+    const uint64_t *extents = filling->slots + 1;
+    bool fits = matcher->grad.slot < 0
+                    ? grad == Py_None
+                    : grad && fill_ndarray(matcher, matcher->grad, grad, filling) &&
+                          !memcmp(extents + matcher->data.slot, extents + matcher->grad.slot, matcher->rank * sizeof *extents);
+    Py_XDECREF(grad);
+    return fits;
+}
+
+static bool fill_slots(PyObject *const *arguments, Filling *filling) {
+    const Route *route = filling->route;
+    memcpy(filling->slots, route->initial_slots, route->executable->slot_count * sizeof *filling->slots);
     for (Py_ssize_t i = 0; i < route->matcher_count; i++) {
         const Matcher *matcher = &route->matchers[i];
-        if (matcher->role == SCALAR && !fill_scalar(matcher, arguments[i], slots + matcher->slot)) return false;
-        if (matcher->role == ARRAY && !fill_array(route, matcher, arguments[i], slots + matcher->slot, arrays)) return false;
+        if (matcher->role == 's' && !fill_scalar(matcher, arguments[i], filling->slots + matcher->slot)) return false;
+        if (matcher->role == 'm' && !fill_matrix(matcher, arguments[i], filling->slots + matcher->slot)) return false;
+        if (matcher->role == 'a' && !fill_array(matcher, arguments[i], filling)) return false;
     }
     return true;
 }
@@ -161,41 +209,38 @@ bool try_route(PyObject *object, PyObject *const *arguments, Py_ssize_t count, P
     Route *route = (Route *)object;
     if (count != route->matcher_count) return false;
     for (Py_ssize_t i = 0; i < count; i++)
-        if (route->matchers[i].role == TEMPLATE && !fits_pattern(route->matchers[i].pattern, arguments[i])) return false;
+        if (route->matchers[i].role == 't' && !fits_pattern(route->matchers[i].pattern, arguments[i])) return false;
 
     uint64_t stack_slots[STACK_SLOTS], *slots = stack_slots;
     if (route->executable->slot_count > STACK_SLOTS && !(slots = PyMem_New(uint64_t, route->executable->slot_count)))
         return false;
-    Arrays arrays;
-    arrays.count = 0;
+    Filling filling;
+    filling.route = route;
+    filling.slots = slots;
+    filling.array_count = 0;
     // The reference pins the code and the fields, even if another thread resets the runtime meanwhile.
     Py_INCREF(route);
-    bool fits = fill_slots(route, arguments, slots, &arrays);
-    if (fits) *result = run_executable(route->executable, slots);
+    bool fits = fill_slots(arguments, &filling);
+    if (fits && result) *result = run_executable(route->executable, slots);
     Py_DECREF(route);
-    while (arrays.count > 0) Py_DECREF(arrays.objects[--arrays.count]);
+    for (int i = 0; i < filling.array_count; i++) Py_DECREF(filling.arrays[i]);
     if (slots != stack_slots) PyMem_Free(slots);
     return fits;
 }
 
-// The length of a matcher's tuple tells its role.
-static bool read_matcher(Matcher *matcher, PyObject *fields) {
-    switch (PyTuple_Size(fields)) {
-    case 1:
-        matcher->role = TEMPLATE;
-        return PyArg_ParseTuple(fields, "O", &matcher->pattern);
-    case 3:
-        matcher->role = SCALAR;
-        return PyArg_ParseTuple(fields, "iCi", &matcher->slot, &matcher->kind, &matcher->bits);
-    }
-    matcher->role = ARRAY;
-    if (!PyArg_ParseTuple(fields, "iiOiO!pnO", &matcher->slot, &matcher->bits, &matcher->array.scalar_class,
-                          &matcher->array.rank, &PyTuple_Type, &matcher->array.element_tuple, &matcher->array.written,
-                          &matcher->array.compact_bytes, &matcher->array.holder_class))
-        return false;
-    matcher->array.element_rank = PyTuple_GET_SIZE(matcher->array.element_tuple);
-    Py_ssize_t *shape = matcher->array.element_shape;
-    return PyArg_ParseTuple(matcher->array.element_tuple, "|nn", &shape[0], &shape[1]);
+static bool read_matcher(Matcher *m, PyObject *tagged) {
+    PyObject *fields;
+    if (!PyArg_ParseTuple(tagged, "CO", &m->role, &fields)) return false;
+    if (m->role == 't') return PyArg_ParseTuple(fields, "O", &m->pattern);
+    if (m->role == 's') return PyArg_ParseTuple(fields, "iCi", &m->slot, &m->kind, &m->bits);
+    bool read = m->role == 'm'
+                    ? PyArg_ParseTuple(fields, "iCiOO", &m->slot, &m->kind, &m->bits, &m->element_tuple, &m->holder_class)
+                    : PyArg_ParseTuple(fields, "(ip)(ip)iOinOO", &m->data.slot, &m->data.written, &m->grad.slot,
+                                       &m->grad.written, &m->bits, &m->scalar_class, &m->rank, &m->compact_bytes,
+                                       &m->element_tuple, &m->holder_class);
+    if (!read || !PyArg_ParseTuple(m->element_tuple, "|nn", &m->element_shape[0], &m->element_shape[1])) return false;
+    m->element_rank = PyTuple_GET_SIZE(m->element_tuple);
+    return true;
 }
 
 static bool read_description(Route *self) {
@@ -255,6 +300,8 @@ int add_route(PyObject *module) {
     bool found = numpy && (numpy_array = (PyTypeObject *)PyObject_GetAttrString(numpy, "ndarray")) &&
                  (array_name = PyUnicode_InternFromString("_array")) &&
                  (element_shape_name = PyUnicode_InternFromString("_element_shape")) &&
+                 (entries_name = PyUnicode_InternFromString("_entries")) &&
+                 (to_list_name = PyUnicode_InternFromString("tolist")) &&
                  (grad_name = PyUnicode_InternFromString("grad"));
     Py_XDECREF(numpy);
     return found ? PyModule_AddType(module, &route_type) : -1;

@@ -97,8 +97,8 @@ class Kernel(_native.Dispatcher):
 
     def _launch(self, /, *args: Any, **kwargs: Any) -> Any:
         """Called by C when no route fits."""
-        if _start():
-            return self(*args, **kwargs)  # The profiler may have begun to observe.
+        if _start() and _runtime.config().kernel_profiler:
+            return self(*args, **kwargs)  # The profiler has only now begun to observe.
         try:
             executable, slots, _pins = self._prepare(self._take_apart(args, kwargs))
         except TaichiCompilationError as error:
@@ -134,7 +134,7 @@ class Kernel(_native.Dispatcher):
         if variant == 0:
             route = routes.make_route(instance, self._signature.parameters, arguments.given, slots, pins)
             if route is not None and self._instances.get(arguments.key) is instance:
-                self._add_route(route, route_epoch)
+                self._add_route(route, route_epoch, arguments.given)
         return instance.executable(variant), slots, (pins, arguments)
 
     def _instance_for(self, arguments: Arguments) -> Instance:

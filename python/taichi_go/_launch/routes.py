@@ -1,6 +1,10 @@
-"""Describes a call that has just been checked, so that C can serve the next one like it."""
+"""Describes a call that has just been checked, so that C can serve the next one like it.
 
-from collections.abc import Iterable
+A matcher is a letter and a tuple of fields, which `read_matcher` in bindings/cpython/route.c reads.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +13,11 @@ from taichi_go import _native
 from taichi_go._data import Ndarray
 from taichi_go._launch import templates
 from taichi_go._launch.instance import Instance
+from taichi_go._launch.templates import NoPatternError
+from taichi_go._matrix import Matrix, Vector
 from taichi_go.types import ArgPackType, MatrixType, NdarrayType, StructType, Template
+
+_Matcher = tuple[str, tuple[Any, ...]]
 
 
 def make_route(
@@ -18,38 +26,37 @@ def make_route(
     """Returns a route to the instance's plain variant, or None if C could not match one of the arguments."""
     launch_parameters = iter(instance.table["params"])
     try:
-        matchers = tuple(
-            (templates.pattern_of(value),)
-            if isinstance(parameter.annotation, Template)
-            else _matcher(parameter.annotation, next(launch_parameters, {}), value)
-            for parameter, value in zip(parameters, given)
-        )
-    except templates.NoPatternError:
+        matchers = tuple(_matcher(p.annotation, value, launch_parameters) for p, value in zip(parameters, given))
+    except NoPatternError:
         return None
-    trees = tuple(
-        (memory.__array_interface__["data"][0], tree["size"], tree["written"])
-        for memory, tree in zip(pins, instance.table["trees"])
-    )
+    words = np.frombuffer(slots, np.uint64).tolist()
+    trees = tuple((words[tree["slot"]], tree["size"], tree["written"]) for tree in instance.table["trees"])
     return _native.Route(instance.executable(0), bytes(slots), matchers, trees, pins)
 
 
-def _matcher(annotation: Any, parameter: dict[str, Any], value: Any) -> tuple[Any, ...]:
-    """Returns the tuple that `read_matcher` in route.c reads."""
-    if (
-        isinstance(annotation, MatrixType | StructType | ArgPackType)
-        or parameter["type"] == "f16"
-        and not parameter["array"]
-    ):
-        raise templates.NoPatternError
-    kind, bits = parameter["type"][0], int(parameter["type"][1:])
-    if not isinstance(annotation, NdarrayType):
-        return parameter["slot"], kind, bits
+def _matcher(annotation: Any, value: Any, launch_parameters: Iterator[dict[str, Any]]) -> _Matcher:
+    if isinstance(annotation, Template):
+        return "t", (templates.pattern_of(value),)
+    if isinstance(annotation, StructType | ArgPackType):
+        raise NoPatternError
+    if isinstance(annotation, NdarrayType):
+        return "a", _array_fields(next(launch_parameters), value)
+    shape = annotation.shape if isinstance(annotation, MatrixType) else ()
+    first, *_ = (next(launch_parameters) for _ in range(math.prod(shape)))
+    if first["type"] == "f16":
+        raise NoPatternError
+    scalar = (first["slot"], first["type"][0], int(first["type"][1:]))
+    return ("m", (*scalar, shape, Vector if len(shape) == 1 else Matrix)) if shape else ("s", scalar)
+
+
+def _array_fields(parameter: dict[str, Any], value: Any) -> tuple[Any, ...]:
+    data, grad = parameter["array"], parameter["grad"] or {"slot": -1, "written": False}
     if isinstance(value, np.ndarray):
-        data, holder = value, None
-    elif isinstance(value, Ndarray) and value.grad is None:
-        data, holder = value._array, type(value)
+        dtype, holder = value.dtype, None
+    elif isinstance(value, Ndarray) and (value.grad is None) == (parameter["grad"] is None):
+        dtype, holder = value._array.dtype, type(value)
     else:
-        raise templates.NoPatternError
-    slots = parameter["array"]
-    shape = (slots["rank"], tuple(slots["element_shape"]))
-    return slots["slot"], bits, data.dtype.type, *shape, slots["written"], slots["compact_bytes"], holder
+        raise NoPatternError
+    places = [(part["slot"], part["written"]) for part in (data, grad)]
+    element_shape = tuple(data["element_shape"])
+    return *places, 8 * dtype.itemsize, dtype.type, data["rank"], data["compact_bytes"], element_shape, holder
