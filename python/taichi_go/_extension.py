@@ -120,7 +120,7 @@ def _import(path: str) -> Any:
 
 def _import_private_copy(path: str) -> Any:
     """Starts a new Go runtime: the parent's has lost its threads, and dlopen would hand the same file back."""
-    with open(os.memfd_create("taichi_go._core"), "wb") as copy, open(path, "rb") as original:
+    with open(_native.create_memory_file(), "wb") as copy, open(path, "rb") as original:
         copy.write(original.read())
         copy.flush()
         # dlopen also recognises a name that it has seen, and an ancestor may have used this descriptor.

@@ -1,14 +1,16 @@
-// Shares SIGSEGV between Go and the host.
+// What taichi_go._extension needs to keep a Go runtime in the process: mostly, sharing SIGSEGV with the host.
 //
 // Go turns a nil dereference into a panic only if its own handler gets the signal, and faulthandler or any library
 // may have replaced that handler. So while the compiler runs, a dispatcher gives Go the faults in Go's code and
 // leaves every other one to the host. All functions here are called with the GIL held.
 #include "native.h"
 
-#include <dlfcn.h>
 #include <link.h>
+#include <linux/memfd.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 static struct sigaction go_action, host_action;
 static uintptr_t go_code_start, go_code_size;
@@ -77,11 +79,18 @@ static PyObject *return_faults(PyObject *module, PyObject *unused) {
     Py_RETURN_NONE;
 }
 
+// Python has os.memfd_create only if it was built against a recent glibc, which conda's is not.
+static PyObject *create_memory_file(PyObject *module, PyObject *unused) {
+    long descriptor = syscall(SYS_memfd_create, "taichi_go._core", MFD_CLOEXEC);
+    return descriptor < 0 ? PyErr_SetFromErrno(PyExc_OSError) : PyLong_FromLong(descriptor);
+}
+
 static PyMethodDef functions[] = {
+    {"create_memory_file", create_memory_file, METH_NOARGS, "Returns the descriptor of a new file in memory."},
     {"note_go_handler", note_go_handler, METH_NOARGS, "Records the SIGSEGV handler of a Go runtime just loaded."},
     {"borrow_faults", borrow_faults, METH_NOARGS, "Makes sure that faults in Go code reach Go."},
     {"return_faults", return_faults, METH_NOARGS, "Undoes borrow_faults."},
     {NULL},
 };
 
-int add_signals(PyObject *module) { return PyModule_AddFunctions(module, functions); }
+int add_go_runtime(PyObject *module) { return PyModule_AddFunctions(module, functions); }
