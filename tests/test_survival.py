@@ -245,10 +245,10 @@ PROGRAMS = {
             for n in range(100 * scale):
                 touch(f, a[::2], n, 0)
                 ti.field(ti.f32, shape=4096).fill(1)
-            for n in range(3 * scale):
+            for n in range(10 * scale):
                 ti.init(arch=ti.cpu)
-                touch(ti.field(ti.f32, shape=1 << 16), a, 1, n)
-        churn(30)
+                touch(ti.field(ti.f32, shape=1 << 16), a, 1, n // 4)
+        churn(20)
         before, mappings = resident_mb(), len(open("/proc/self/maps").readlines())
         churn(100)
         assert resident_mb() - before < 12

@@ -89,8 +89,9 @@ static bool fits_pattern(PyObject *pattern, PyObject *argument) {
     if (pattern == argument) return true;
     if (PyFloat_CheckExact(pattern))
         return !memcmp(&((PyFloatObject *)pattern)->ob_fval, &((PyFloatObject *)argument)->ob_fval, sizeof(double));
-    return (PyLong_CheckExact(pattern) || PyUnicode_CheckExact(pattern)) &&
-           PyObject_RichCompareBool(pattern, argument, Py_EQ) == 1;
+    int64_t known, given;
+    if (read_any_int(pattern, &known)) return read_any_int(argument, &given) && known == given;
+    return PyUnicode_CheckExact(pattern) && PyUnicode_Compare(pattern, argument) == 0;
 }
 
 static bool fill_scalar(const Matcher *matcher, PyObject *argument, uint64_t *slot) {

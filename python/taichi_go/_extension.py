@@ -23,7 +23,7 @@ generation = 0
 """Counts Go runtimes: a forked child leaves its parent's behind, with every handle into it."""
 
 _module: Any = None
-_loading = threading.Lock()
+_loading = threading.RLock()
 
 
 def core() -> Any:
