@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from .buffers import element_type
+from .buffers import Field, element_type, row_major
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,16 @@ class Program:
             f"{a.name}: ti.types.ndarray({element_type(a.dtype, a.element)}, {len(a.shape)}), " for a in arrays
         ]
         lines = [line for buffer in self.buffers for line in buffer.declaration()]
-        lines += [line for buffer in self.buffers for line in buffer.loading()]
+        # Taichi compiles a kernel for each from_numpy and to_numpy, which would be most of its time.
+        batched = [buffer for buffer in self.buffers if self.portable and type(buffer) is Field]
+        single = [buffer for buffer in self.buffers if not any(buffer is other for other in batched)]
+        before, after = _batched_transfers([view for buffer in batched for view in buffer.views])
+        lines += [line for buffer in single for line in buffer.loading()] + before
         lines += ["", self.source.replace("def main(", "def main(" + "".join(parameters)), "", "RESULTS = {}"]
         for number, scalars in enumerate(self.calls):
             arguments = [array.name for array in arrays] + [repr(scalar) for scalar in scalars]
             lines.append(f"RESULTS['call {number}'] = main({', '.join(arguments)})")
-        lines += [f"RESULTS[{name!r}] = {dump}" for buffer in self.buffers for name, dump in buffer.dumps().items()]
+        lines += [f"RESULTS[{name!r}] = {dump}" for buffer in single for name, dump in buffer.dumps().items()] + after
         return "\n".join(lines) + "\n"
 
     def standalone(self, package, options, expected):
@@ -52,6 +56,24 @@ class Program:
         tail = [f"EXPECTED = {_literals(expected)}", "for name in EXPECTED:"]
         tail += ["    np.testing.assert_array_equal(RESULTS[name], EXPECTED[name], name)"]
         return "\n".join([*head, "", self.script(), *tail, ""])
+
+
+def _batched_transfers(views):
+    """Lines that load all these fields with one serial kernel, and lines that dump them with the same one."""
+    if not views:
+        return [], []
+    parameters = ", ".join(f"flat{k}: ti.types.ndarray()" for k in range(len(views)))
+    lines = ["@ti.kernel", f"def transfer(direction: ti.i32, {parameters}):", "    if direction:"]
+    for k, view in enumerate(views):
+        axes = zip(view.strides, view.shape, view.origin)
+        cell = view.at([f"k // {stride} % {extent} + {origin}" for stride, extent, origin in axes])
+        if view.element:
+            cell += f"[{', '.join(f'k // {step} % {n}' for step, n in zip(row_major(view.element), view.element))}]"
+        lines += [f"        for k in range(flat{k}.shape[0]):", "            if direction > 0:"]
+        lines += [f"                {cell} = flat{k}[k]", "            else:", f"                flat{k}[k] = {cell}"]
+    lines.append(f"COPIES = {{name: DATA[name].copy() for name in {[view.name for view in views]}}}")
+    arrays = "*(array.reshape(-1) for array in COPIES.values())"
+    return [*lines, f"transfer(1, {arrays})"], [f"transfer(-1, {arrays})", "RESULTS.update(COPIES)"]
 
 
 def _literals(values):

@@ -1,6 +1,7 @@
 """Runs scripts in a child process, many in a row, so that a crash or a hang is a finding like any other."""
 
 import importlib
+import itertools
 import multiprocessing
 import os
 import runpy
@@ -71,7 +72,8 @@ def _serve(pipe, package, folder):
     os.environ["TI_SKIP_VERSION_CHECK"] = "ON"
     warnings.simplefilter("ignore")
     ti = importlib.import_module(package)
-    for number in range(1 << 62):
+    running = None
+    for number in itertools.count():
         script, data, options, in_range = pipe.recv()
         os.ftruncate(output, 0)
         # A new name each time, since source lines are cached by file name.
@@ -79,9 +81,13 @@ def _serve(pipe, package, folder):
         path.write_text(script)
         warnings.filterwarnings("error" if in_range else "ignore", ".*out of range", RuntimeWarning)
         try:
-            ti.init(arch=ti.cpu, offline_cache=False, **options)
+            # Starting Taichi costs more than a program does.
+            if options != running or number % 50 == 0:
+                ti.init(arch=ti.cpu, offline_cache=False, **options)
+            running = options
             pipe.send(_execute(path, {"ti": ti, "np": np, "DATA": data}))
         except Exception as error:
+            running = None
             pipe.send(Fault(type(error).__name__, str(error)[-3000:]))
         path.unlink()
 
