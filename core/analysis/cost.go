@@ -77,6 +77,8 @@ func (c costing) block(b *ir.Block, lanes float64) float64 {
 		switch {
 		case in.Op.IsLoop():
 			cycles += c.loop(in, lanes)
+		case in.Op == ir.If && in.Flags&ir.Rare != 0:
+			cycles++
 		case in.Op == ir.If && !c.shapes.Divergent(in):
 			cycles += 1.5 + 0.6*(c.block(in.Blocks[0], lanes)+c.block(in.Blocks[1], lanes))
 		case len(in.Blocks) > 0:

@@ -35,7 +35,7 @@ type Instr struct {
 }
 
 // Flags qualify an instruction.
-type Flags uint8
+type Flags uint16
 
 const (
 	// Precise float arithmetic is computed as written, even under fast math.
@@ -50,6 +50,8 @@ const (
 	Unguarded
 	// Exclusive stores go to a cell that no other iteration writes, whether or not this one does.
 	Exclusive
+	// Rare marks an If whose first block is seldom run, and the instructions there that are not worth expanding.
+	Rare
 )
 
 // Block is a sequence of instructions. Break, Continue and Return may only come last.

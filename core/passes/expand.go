@@ -8,6 +8,7 @@ import (
 	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
+	"github.com/taichi-go/taichi_go/core/vecmath"
 )
 
 // expandOperations rewrites the operations that a CPU lacks in terms of those that it has, and uses the known
@@ -31,6 +32,8 @@ func (u *unit) expand(b *ir.Builder, in *ir.Instr, ranges *analysis.Ranges) *ir.
 		return computeAs(b, in, types.F32)
 	case x.Type == types.U1:
 		return expandBool(b, in)
+	case op.Transcendental() && u.target.FusedMultiplyAdd && in.Flags&ir.Rare == 0:
+		return vecmath.Expand(b, in, u.Options.FastMath && in.Flags&ir.Precise == 0)
 	case op == ir.PowInt:
 		return expandPowInt(b, x, y)
 	case op.Class() == ir.Comparison:

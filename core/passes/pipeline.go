@@ -11,7 +11,8 @@ import (
 
 // Target is what the passes need to know of the CPU.
 type Target struct {
-	VectorBytes int // the width of a SIMD register
+	VectorBytes      int  // the width of a SIMD register
+	FusedMultiplyAdd bool // Fma rounds once
 }
 
 // UserError is a fault in the user's program that a pass finds.

@@ -17,13 +17,14 @@ const EntryName = "ti_entry"
 // Machine describes the CPU and the LLVM that the code is for.
 type Machine struct {
 	vectorBytes int
+	fused       bool
 	llvmMajor   int
 }
 
 // NewMachine takes LLVM's name for the platform and its list of the CPU's features, such as "+avx2,-avx512f".
 func NewMachine(triple, features string, llvmMajor int) Machine {
 	has := func(feature string) bool { return strings.Contains(features+",", "+"+feature+",") }
-	m := Machine{vectorBytes: 16, llvmMajor: llvmMajor}
+	m := Machine{vectorBytes: 16, llvmMajor: llvmMajor, fused: has("fma") || strings.HasPrefix(triple, "aarch64")}
 	if strings.HasPrefix(triple, "x86_64") && has("avx2") {
 		// Also with AVX-512: LLVM prefers 256 bits there, and masks are kept in vector registers.
 		m.vectorBytes = 32
@@ -32,7 +33,9 @@ func NewMachine(triple, features string, llvmMajor int) Machine {
 }
 
 // Target is what the passes need to know of the machine.
-func (m Machine) Target() passes.Target { return passes.Target{VectorBytes: m.vectorBytes} }
+func (m Machine) Target() passes.Target {
+	return passes.Target{VectorBytes: m.vectorBytes, FusedMultiplyAdd: m.fused}
+}
 
 // Module is LLVM IR that refers to no other module, with how it should be optimised.
 type Module struct {

@@ -161,6 +161,16 @@ func (f *function) sides(branch *ir.Instr) [2]lanes {
 
 func (f *function) emitIf(in *ir.Instr, done *ll.Block) {
 	before := f.mask
+	if in.Flags&ir.Rare != 0 && len(in.Blocks[1].Instrs) == 0 {
+		// Registers are then saved for the block's calls only on the way into it.
+		taken := f.get(in.Args[0]).v
+		if f.shapes.Divergent(in) {
+			taken = f.any(f.whereAlso(f.get(in.Args[0])))
+		}
+		seldom := f.newBlock()
+		branch := f.block.NewCondBr(f.block.NewXor(taken, integerOf(lltypes.I1, 1)), done, seldom)
+		branch.Metadata, f.block = append(branch.Metadata, f.likely), seldom
+	}
 	if !f.shapes.Divergent(in) {
 		otherwise := f.newBlock()
 		f.continueIf(f.get(in.Args[0]).v, otherwise, false)
