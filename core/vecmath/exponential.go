@@ -6,15 +6,6 @@ import (
 	"github.com/taichi-go/taichi_go/core/ir"
 )
 
-// The least and the greatest arguments whose exponential is a normal number.
-func (e *emitter) leastExponent() value {
-	return e.number(e.byType(-87.33654022216797, -708.3964185322641))
-}
-
-func (e *emitter) greatestExponent() value {
-	return e.number(e.byType(88.72283172607422, 709.782712893384))
-}
-
 // splitExponential gives m and n such that exp x = (1 + m) * 2^n.
 func (e *emitter) splitExponential(x value) (m, n value) {
 	whole, n := e.nearest(x, math.Log2E)
@@ -28,10 +19,13 @@ func (e *emitter) scale(x, n value) value {
 }
 
 func (e *emitter) exponential(x value) value {
+	// The least and the greatest arguments whose exponential is a normal number.
+	least := e.number(e.byType(-87.33654022216797, -708.3964185322641))
+	greatest := e.number(e.byType(88.72283172607422, 709.782712893384))
 	m, n := e.splitExponential(x)
-	result := e.pick(e.less(x, e.leastExponent()), e.number(0), e.scale(e.add(m, e.number(1)), n))
+	result := e.pick(e.less(x, least), e.number(0), e.scale(e.add(m, e.number(1)), n))
 	infinityOrNaN := e.add(x, e.number(math.Inf(1)))
-	return e.pick(e.b.Op(ir.Le, x, e.greatestExponent()), result, infinityOrNaN)
+	return e.pick(e.b.Op(ir.Le, x, greatest), result, infinityOrNaN)
 }
 
 // hyperbolicTangent emits g / (g + 2), with g = exp(2|x|) - 1.
@@ -42,11 +36,12 @@ func (e *emitter) hyperbolicTangent(x value) value {
 	m, n := e.splitExponential(e.add(size, size))
 	power := e.scale(one, n)
 	growth := e.fma(m, power, e.sub(power, one))
-	result := e.op(ir.Div, growth, e.add(growth, two))
+	divisor, divisorRest := e.exactSum(two, growth)
+	result := e.op(ir.Div, growth, divisor)
 	if !e.relaxed {
-		// A Newton step on g (1 - t) = 2t undoes the rounding of the divisor. 1 / (g + 2) is (1 - t) / 2.
-		residual := e.fma(e.neg(result), growth, e.addTimes(growth, result, -2))
-		result = e.fma(residual, e.addTimes(e.number(0.5), result, -0.5), result)
+		// A Newton step undoes the rounding of the divisor.
+		residual := e.fma(e.neg(result), divisorRest, e.fma(e.neg(result), divisor, growth))
+		result = e.add(result, e.op(ir.Div, residual, divisor))
 	}
 	return e.flipSign(result, e.bits(x))
 }
@@ -109,7 +104,9 @@ func (e *emitter) power(x, y value) value {
 	high, low := e.longLogarithm(x)
 	high = e.pick(e.less(x, e.leastNormal()), e.number(math.Inf(-1)), high)
 	exponent, rest := e.exactProduct(y, high)
-	result := e.pick(e.less(exponent, e.leastExponent()), e.number(0), e.longExponential(exponent, e.fma(y, low, rest)))
+	// Both limits leave room for what the exponent's rounding hides.
+	underflows := e.less(exponent, e.number(e.byType(-87.33656, -708.3964185323)))
+	result := e.pick(underflows, e.number(0), e.longExponential(exponent, e.fma(y, low, rest)))
 	usual := e.b.Op(ir.And,
 		e.b.OpInt(ir.Lt, e.bits(x), e.bitsOf(math.Inf(1))), e.less(exponent, e.number(e.byType(88.7, 709.7))))
 	return e.orLibrary(e.b.Op(ir.Not, usual), result, ir.Pow, x, y)

@@ -1,0 +1,117 @@
+"""The inline math functions against NumPy's long double. Run this file as a script to print the table of errors."""
+
+import functools
+
+import numpy as np
+import pytest
+
+import taichi_go as ti
+
+# Each function's reference, the interval where it is most interesting, and its bounds in ULPs: precise, then fast.
+FUNCTIONS = {
+    "sin": (np.sin, (-20, 20), 1.2, 1.7),
+    "cos": (np.cos, (-20, 20), 1.2, 1.7),
+    "tan": (np.tan, (-20, 20), 2.6, 3.6),
+    "asin": (np.arcsin, (-1, 1), 2, 2),
+    "acos": (np.arccos, (-1, 1), 1.5, 1.5),
+    "atan2": (np.arctan2, (-4, 4), 2, 2),
+    "tanh": (np.tanh, (-3, 3), 2, 2.6),
+    "exp": (np.exp, (-90, 90), 1.1, 1.1),
+    "log": (np.log, (0, 4), 1.5, 1.5),
+    "pow": (np.power, (0, 30), 1.2, 1.2),
+}
+BINARY = ("atan2", "pow")
+
+pytestmark = pytest.mark.skipif(np.finfo(np.longdouble).nmant <= 52, reason="no type is wider than f64")
+
+
+@ti.kernel
+def evaluate(name: ti.template(), x: ti.types.ndarray(), y: ti.types.ndarray(), out: ti.types.ndarray()):
+    for i in x:
+        if ti.static(name in BINARY):
+            out[i] = getattr(ti, name)(x[i], y[i])
+        else:
+            out[i] = getattr(ti, name)(x[i])
+
+
+def arguments(name, dtype, count, seed):
+    random, limits = np.random.default_rng(seed), np.finfo(dtype)
+
+    def interesting():
+        return random.uniform(*FUNCTIONS[name][1], count)
+
+    def spread(least, greatest):
+        return np.ldexp(random.uniform(1, 1.999, count), random.integers(least, greatest, count)) * random.choice(
+            [-1, 1], count
+        )
+
+    edges = np.log(np.array([limits.tiny, limits.max], np.longdouble)).astype(dtype)
+    sizes = [0, 0.5, 1, 2, 3, limits.tiny, limits.max, np.inf, np.nan, *edges]
+    special = np.array([*sizes, *np.nextafter(edges, dtype(np.inf)), *np.nextafter(edges, dtype(-np.inf))])
+    special = np.concatenate([special, -special])
+    bases = random.uniform(0.5, 2, count)
+    pairs = [
+        (interesting(), interesting()),
+        (spread(limits.minexp, limits.maxexp), spread(limits.minexp, limits.maxexp)),
+        (spread(-12, 44), spread(-8, 8)),
+        (np.round(abs(spread(0, 40))) * (np.pi / 2), interesting()),  # where a reduction cancels most
+        (bases, random.uniform(*edges, count) / np.log(bases)),  # where a power magnifies errors most
+        (np.repeat(special, len(special)), np.tile(special, len(special))),
+    ]
+    return [np.concatenate(parts).astype(dtype) for parts in zip(*pairs)]
+
+
+@functools.cache
+def problem(name, dtype, count, seed):
+    x, y = arguments(name, dtype, count, seed)
+    with np.errstate(all="ignore"):
+        return x, y, FUNCTIONS[name][0](*[each.astype(np.longdouble) for each in (x, y)[: 1 + (name in BINARY)]])
+
+
+def worst_error(name, dtype, count, seed=0):
+    """Return the largest error in ULPs, and its arguments. A wrong zero, infinity or NaN is an infinite error."""
+    (x, y, exact), limits = problem(name, dtype, count, seed), np.finfo(dtype)
+    got = np.empty_like(x)
+    evaluate(name, x, y, got)
+    with np.errstate(all="ignore"):
+        error = abs(got - exact) / np.ldexp(np.longdouble(1), np.frexp(exact)[1] - limits.nmant - 1)
+        error[(exact == 0) & (got != 0) | np.isnan(error)] = np.inf
+        error[np.isinf(got) & (got == exact.astype(dtype))] = 0
+    error[(abs(exact) < limits.tiny) & (exact != 0) & (abs(got) <= limits.tiny)] = 0  # Denormals are flushed.
+    error[np.signbit(got) != np.signbit(exact)] = np.inf
+    error[np.isnan(got) & np.isnan(exact)] = 0
+    worst = error.argmax()
+    return float(error[worst]), (x[worst], y[worst], got[worst], exact[worst])
+
+
+@pytest.mark.parametrize("fast_math", [False, True])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_errors_in_ulps(runtime, dtype, fast_math):
+    runtime(fast_math=fast_math)
+    for name, (_, _, *bounds) in FUNCTIONS.items():
+        error, case = worst_error(name, dtype, 5000)
+        assert error <= bounds[fast_math], (name, case)
+
+
+def test_sin_and_cos_of_one_angle_share_their_reduction(fresh):
+    @ti.kernel
+    def waves(x: ti.types.ndarray(), both: ti.template()):
+        for i in x:
+            x[i] = ti.sin(x[i]) + (ti.cos(x[i]) if ti.static(both) else 1.0)
+
+    x = np.zeros(64, np.float32)
+    alone, together = (waves.compile(x, both).llvm_ir.count("@llvm.fmuladd") for both in (False, True))
+    if alone == 0:
+        pytest.skip("without fused multiply-add the C library is called")
+    assert together == alone
+
+
+if __name__ == "__main__":
+    print("| Function | f32 | f64 | f32, fast | f64, fast |\n|---|--:|--:|--:|--:|")
+    for name in FUNCTIONS:
+        row = []
+        for fast_math in (False, True):
+            ti.init(fast_math=fast_math)
+            row += [f"{worst_error(name, dtype, 1_000_000)[0]:.2f}" for dtype in (np.float32, np.float64)]
+        problem.cache_clear()
+        print(f"| `{name}` | {' | '.join(row)} |")
