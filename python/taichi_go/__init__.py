@@ -115,6 +115,7 @@ from taichi_go.types import (  # fmt: skip
     int32,
     int64,
     ref,
+    sparse_matrix_builder,
     template,
     u1,
     u8,
@@ -131,7 +132,7 @@ from taichi_go.types._annotations import TemplateHint as Template
 from taichi_go.types._struct_type import dataclass
 
 # Loaded on first use, to keep `import taichi_go` fast: submodules, and names with the module that defines each.
-_LAZY_MODULES = {"profiler", "math", "tools", "ui"}
+_LAZY_MODULES = {"algorithms", "linalg", "profiler", "math", "tools", "ui"}
 _LAZY_NAMES = {
     **dict.fromkeys(("eig", "polar_decompose", "solve", "svd", "sym_eig"), "_decompositions"),
     "randn": "_randn",

@@ -11,6 +11,7 @@ from taichi_go._launch import arrays, templates
 from taichi_go._matrix import Matrix
 from taichi_go._struct import ArgPack, Struct
 from taichi_go.types import ArgPackType, MatrixType, NdarrayType, StructType, Template
+from taichi_go.types._annotations import BuilderArgument, BuilderType
 
 
 class Arguments:
@@ -35,6 +36,8 @@ class Arguments:
 
     def _take(self, name: str, annotation: Any, value: Any) -> Hashable:
         """Adds an argument's launch values, and returns its part of the key."""
+        if isinstance(annotation, BuilderType) and not isinstance(value, BuilderArgument):
+            raise self._refusal(name, "a SparseMatrixBuilder", type(value).__name__)
         if isinstance(annotation, Template):
             return templates.key_of(value, self._subject(name), self.watched)
         if isinstance(annotation, NdarrayType):

@@ -16,6 +16,17 @@ class Template:
         return "ti.template()"
 
 
+class BuilderArgument:
+    """The base of `ti.linalg.SparseMatrixBuilder`, by which a launch knows one without importing it."""
+
+
+class BuilderType(Template):
+    """Marks a parameter that takes a `ti.linalg.SparseMatrixBuilder`. Write `ti.types.sparse_matrix_builder()`."""
+
+    def __repr__(self) -> str:
+        return "ti.types.sparse_matrix_builder()"
+
+
 class NdarrayType:
     """Marks a parameter that takes an array without copying it. What is not given is inferred from the argument.
 
@@ -108,6 +119,7 @@ def ref(tp: Any) -> Any:
 
 
 template = Template
+sparse_matrix_builder = BuilderType
 ndarray = NdarrayType
 
 # The spellings for annotations. The argument can be of any class, so type checkers should allow any use of it.
