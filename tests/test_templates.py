@@ -115,6 +115,16 @@ def test_a_destroyed_field_is_refused_after_fast_calls():
             launch()
 
 
+def test_a_method_finds_the_field_that_replaced_a_destroyed_one():
+    counter = Counter()
+    for _ in range(2):
+        builder, counter.count = ti.FieldsBuilder(), ti.field(ti.i32)
+        builder.place(counter.count)
+        tree = builder.finalize()
+        assert [counter.add(), counter.add()] == [1, 2]
+        tree.destroy()
+
+
 def test_kernels_compile_again_under_new_options(fresh):
     @ti.kernel
     def third() -> float:

@@ -138,7 +138,11 @@ class Kernel(_native.Dispatcher):
         return instance.executable(variant), slots, (pins, arguments)
 
     def _instance_for(self, arguments: Arguments) -> Instance:
-        return self._instances.get(arguments.key) or self._instantiate(arguments)
+        instance = self._instances.get(arguments.key)
+        # The name of a destroyed field may by now mean another. If not, compiling raises the error.
+        if instance is None or not all(tree.is_alive for tree in instance.trees):
+            return self._instantiate(arguments)
+        return instance
 
     def _instantiate(self, arguments: Arguments) -> Instance:
         _compiled_kernels.add(self)
