@@ -158,6 +158,8 @@ func floatArithmetic(op Op, t types.Type, x, y float64) float64 {
 		return math.Pow(x, y)
 	case Atan2:
 		return math.Atan2(x, y)
+	case Surrogate:
+		return x
 	}
 	if math.IsNaN(y) || op == Min && x < y || op == Max && x > y {
 		return x

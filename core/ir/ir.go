@@ -80,6 +80,10 @@ type Var struct {
 	Ref *Instr
 }
 
+// Growing is the Len of an array that is as long as its stores make it. It is not zeroed, and has no guards: an entry
+// must be stored before it is loaded. A store that finds no memory fails the launch.
+const Growing = math.MaxInt32
+
 // Choice is an option that the user may leave to the compiler.
 type Choice uint8
 
@@ -121,6 +125,7 @@ const (
 	OutOfBounds  MessageKind = "out_of_bounds" // a guard dropped an access: a warning
 	Recursion    MessageKind = "recursion"
 	OutOfMemory  MessageKind = "memory"
+	Warning      MessageKind = "warning" // from the compiler, and not from running code
 	Failure      MessageKind = "failure" // a TaichiRuntimeError
 )
 

@@ -48,7 +48,8 @@ const (
 	Shr // arithmetic for signed types, logical for unsigned
 	Pow
 	Atan2
-	PowInt // any base to an exponent of any integer type, by repeated squaring; the result has the base's type
+	Surrogate // the first operand, with the derivative of the second; only in kernels that are to be differentiated
+	PowInt    // any base to an exponent of any integer type, by repeated squaring; the result has the base's type
 
 	Eq // comparisons give u1; only Ne is true of a NaN
 	Ne
@@ -152,23 +153,24 @@ var ops = [opCount]struct {
 	Cast:      {"cast", Unary, anyType, false},
 	BitCast:   {"bitcast", Unary, anyType, false},
 
-	Add:      {"add", Binary, anyType, true},
-	Sub:      {"sub", Binary, anyType, false},
-	Mul:      {"mul", Binary, anyType, true},
-	Div:      {"div", Binary, anyType, false},
-	Rem:      {"rem", Binary, anyType, false},
-	FloorDiv: {"floordiv", Binary, anyType, false},
-	Mod:      {"mod", Binary, anyType, false},
-	Min:      {"min", Binary, anyType, true},
-	Max:      {"max", Binary, anyType, true},
-	And:      {"and", Binary, intsOnly, true},
-	Or:       {"or", Binary, intsOnly, true},
-	Xor:      {"xor", Binary, intsOnly, true},
-	Shl:      {"shl", Binary, intsOnly, false},
-	Shr:      {"shr", Binary, intsOnly, false},
-	Pow:      {"pow", Binary, floatsOnly, false},
-	Atan2:    {"atan2", Binary, floatsOnly, false},
-	PowInt:   {"powint", Binary, anyType, false},
+	Add:       {"add", Binary, anyType, true},
+	Sub:       {"sub", Binary, anyType, false},
+	Mul:       {"mul", Binary, anyType, true},
+	Div:       {"div", Binary, anyType, false},
+	Rem:       {"rem", Binary, anyType, false},
+	FloorDiv:  {"floordiv", Binary, anyType, false},
+	Mod:       {"mod", Binary, anyType, false},
+	Min:       {"min", Binary, anyType, true},
+	Max:       {"max", Binary, anyType, true},
+	And:       {"and", Binary, intsOnly, true},
+	Or:        {"or", Binary, intsOnly, true},
+	Xor:       {"xor", Binary, intsOnly, true},
+	Shl:       {"shl", Binary, intsOnly, false},
+	Shr:       {"shr", Binary, intsOnly, false},
+	Pow:       {"pow", Binary, floatsOnly, false},
+	Atan2:     {"atan2", Binary, floatsOnly, false},
+	Surrogate: {"surrogate", Binary, floatsOnly, false},
+	PowInt:    {"powint", Binary, anyType, false},
 
 	Eq: {"eq", Comparison, anyType, true},
 	Ne: {"ne", Comparison, anyType, true},

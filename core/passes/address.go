@@ -77,7 +77,9 @@ func (a *addresser) normal(x *ir.Instr) *ir.Instr {
 
 func (a *addresser) variable(p ir.Place) {
 	a.access.Scale, a.index = int64(p.Var.Type.Size()), i32(0)
-	if len(p.Index) > 0 {
+	if p.Var.Len == ir.Growing {
+		a.index = p.Index[0]
+	} else if len(p.Index) > 0 {
 		a.index = a.require(p.Index[0], i32(int64(p.Var.Len)), types.I32)
 		a.access.Bounded = len(a.checks) > 0
 	}

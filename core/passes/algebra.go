@@ -10,7 +10,9 @@ import (
 // applyAlgebra returns a simpler value that equals a pure instruction, or nil. It also moves a constant operand of
 // a commutative operation to the right, which the analyses rely on.
 func applyAlgebra(b *ir.Builder, in *ir.Instr, fastMath bool) *ir.Instr {
-	if in.Op.Commutative() && in.Args[0].Op == ir.Const {
+	// Which operand of a minimum or a maximum is second decides which has the derivative at a tie.
+	ordered := (in.Op == ir.Min || in.Op == ir.Max) && in.Type.IsFloat()
+	if in.Op.Commutative() && in.Args[0].Op == ir.Const && !ordered {
 		in.Args[0], in.Args[1] = in.Args[1], in.Args[0]
 	}
 	x := in.Args[0]

@@ -87,7 +87,7 @@ func inRangeByConstants(p ir.Place) bool {
 		return index.Op == ir.Const && extent.Op == ir.Const && at >= 0 && at < int64(extent.Bits)
 	}
 	if p.Var != nil {
-		return len(p.Index) == 0 || within(p.Index[0], 0, i32(int64(p.Var.Len)))
+		return len(p.Index) == 0 || p.Var.Len != ir.Growing && within(p.Index[0], 0, i32(int64(p.Var.Len)))
 	}
 	origins, extents := axisBounds(p)
 	for axis, extent := range extents {

@@ -89,7 +89,7 @@ const maxLaneMemory = 256 << 10
 func (u *unit) whyOneLane(loop *ir.Instr, lanes int) string {
 	bytes := 0
 	loop.Body().Walk(func(in *ir.Instr) {
-		if in.Op == ir.Declare && in.Var.Len > 1 {
+		if in.Op == ir.Declare && in.Var.Len > 1 && in.Var.Len != ir.Growing {
 			bytes += in.Var.Len * in.Var.Type.Size() * lanes
 		}
 	})

@@ -27,7 +27,7 @@ type Lowered struct {
 }
 
 func newLowered(u *unit) *Lowered {
-	l := &Lowered{Kernel: u.Kernel, Variant: u.variant, Reports: []Report{}, reportOf: map[*ir.Instr]int{}}
+	l := &Lowered{Kernel: u.Kernel, Variant: u.variant, Reports: append([]Report{}, u.warnings...), reportOf: map[*ir.Instr]int{}}
 	type key struct {
 		message *ir.Message
 		site    *ir.Site

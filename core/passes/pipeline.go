@@ -33,12 +33,16 @@ type unit struct {
 	partials map[*ir.Var]bool
 	// reductions lists, for each serial loop that could use lanes, the variables that it accumulates into.
 	reductions map[*ir.Instr][]reduction
+	// awaitsDerivative holds fast math back, which would put singularities into derivatives: x**1.5 as x*sqrt(x).
+	awaitsDerivative bool
+	warnings         []Report
 }
 
 func newUnit(kernel *ir.Kernel, variant ir.Variant, target Target) *unit {
 	return &unit{
 		Kernel: kernel, variant: variant, target: target, aliasing: analysis.Aliasing{Overlap: variant.Overlap},
 		partials: map[*ir.Var]bool{}, reductions: map[*ir.Instr][]reduction{},
+		awaitsDerivative: kernel.Options.Autodiff == ir.Forward || kernel.Options.Autodiff == ir.Reverse,
 	}
 }
 
@@ -100,11 +104,4 @@ func Lower(kernel *ir.Kernel, variant ir.Variant, target Target) (*Lowered, erro
 		}
 	}
 	return newLowered(u), nil
-}
-
-func differentiate(u *unit) error {
-	if mode := u.Options.Autodiff; mode != "" && mode != ir.Primal {
-		return &UserError{u.Site, "derivatives of kernels are not supported"}
-	}
-	return nil
 }

@@ -68,7 +68,7 @@ type simplifier struct {
 
 func (u *unit) simplify(body *ir.Block, selects bool) {
 	s := &simplifier{
-		aliasing: u.aliasing, fastMath: u.Options.FastMath, selects: selects, leaves: map[valueKey]*ir.Instr{},
+		aliasing: u.aliasing, fastMath: u.Options.FastMath && !u.awaitsDerivative, selects: selects, leaves: map[valueKey]*ir.Instr{},
 		escaping: analysis.Escaping(body), lastWrite: map[analysis.Location]uint64{},
 		declaredIn: map[*ir.Var]*ir.Instr{}, guardOf: map[*ir.Var]*ir.Instr{},
 	}

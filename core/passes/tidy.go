@@ -76,6 +76,9 @@ func splitArrays(body *ir.Block) bool {
 	whole := analysis.Escaping(body)
 	found := false
 	body.Walk(func(in *ir.Instr) {
+		if in.Var != nil && in.Var.Len == ir.Growing {
+			whole[in.Var] = true
+		}
 		if in.Var == nil || in.Op == ir.Declare || len(in.Place().Index) == 0 {
 			return
 		}

@@ -40,6 +40,7 @@ func init() {
 		}
 		return t.b.Op(ir.Atan2, t.b.Cast(y, common), t.b.Cast(x, common))
 	})
+	defineBinary("surrogate", (*ASTTransformer).surrogate)
 	defineBinary("ti.raw_div", func(t *ASTTransformer, x, y *ir.Instr) *ir.Instr { return t.promoted(ir.Div, x, y) })
 	defineBinary("ti.raw_mod", func(t *ASTTransformer, x, y *ir.Instr) *ir.Instr { return t.promoted(ir.Rem, x, y) })
 	defineBinary("ti.bit_shr", func(t *ASTTransformer, x, y *ir.Instr) *ir.Instr {
@@ -99,6 +100,14 @@ func defineBinary(name Builtin, f func(t *ASTTransformer, x, y *ir.Instr) *ir.In
 	}).pure = true
 }
 
+// surrogate returns a value that has the derivative of a model.
+func (t *ASTTransformer) surrogate(value, model *ir.Instr) *ir.Instr {
+	if mode := t.options.Autodiff; mode != ir.Reverse && mode != ir.Forward || !value.Type.IsFloat() {
+		return value
+	}
+	return t.b.Op(ir.Surrogate, value, t.b.Cast(model, value.Type))
+}
+
 func (t *ASTTransformer) requireFloat(name Builtin, x *ir.Instr) *ir.Instr {
 	if !x.Type.IsFloat() {
 		panic(t.mistake(diag.Type, "%s takes only floats, but it was given an %s. Use float() first.", name, x.Type))
@@ -139,8 +148,10 @@ func (t *ASTTransformer) frexp(x *ir.Instr) Value {
 	field := b.OpInt(ir.And, b.OpInt(ir.Shr, raw, fractionBits), allOnes)
 	isNormal := b.Op(ir.And, b.OpInt(ir.Ne, field, 0), b.OpInt(ir.Ne, field, allOnes))
 	fraction := b.OpInt(ir.Or, b.OpInt(ir.And, raw, ^(allOnes<<fractionBits)), half<<fractionBits)
+	significand := b.BitCast(fraction, x.Type)
+	scale := t.surrogate(b.Op(ir.Div, significand, x), ir.Int(x.Type, 0))
 	return Tuple(
-		b.Op(ir.Select, isNormal, b.BitCast(fraction, x.Type), x),
+		b.Op(ir.Select, isNormal, t.surrogate(significand, b.Op(ir.Mul, x, scale)), x),
 		b.Op(ir.Select, isNormal, b.OpInt(ir.Sub, b.Cast(field, types.I32), half), index(0)),
 	)
 }

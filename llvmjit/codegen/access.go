@@ -100,6 +100,8 @@ func (f *function) describeAccess(group []*ir.Instr) access {
 	switch {
 	case in.Var == nil:
 		a.base.v = f.at(f.slot(types.Void, in.Access.Storage.Slot), in.Access.Displacement)
+	case in.Var.Len == ir.Growing:
+		a.base.v = f.growingBase(in)
 	case in.Var.Ref != nil:
 		a.base.v = f.block.NewIntToPtr(f.get(in.Var.Ref).v, pointer)
 	default:

@@ -24,11 +24,12 @@ type function struct {
 	task       *task
 	units      [2]value.Value // the task's share
 
-	width  int // lanes in each vector
-	shapes *analysis.Shapes
-	values map[*ir.Instr]lanes
-	vars   map[*ir.Var]value.Value
-	fixed  map[fixedKey]value.Value
+	width   int // lanes in each vector
+	shapes  *analysis.Shapes
+	values  map[*ir.Instr]lanes
+	vars    map[*ir.Var]value.Value
+	growing map[*ir.Var]growingArray
+	fixed   map[fixedKey]value.Value
 	// derived caches the vector forms of values, for as long as the place that made them dominates.
 	derived     map[derivedKey]value.Value
 	derivedKeys []derivedKey
@@ -39,7 +40,7 @@ func newFunction(m *module, definition *ll.Func) *function {
 	f := &function{
 		module: m, definition: definition, worker: definition.Params[0], width: 1,
 		values: map[*ir.Instr]lanes{}, vars: map[*ir.Var]value.Value{}, fixed: map[fixedKey]value.Value{},
-		derived: map[derivedKey]value.Value{},
+		derived: map[derivedKey]value.Value{}, growing: map[*ir.Var]growingArray{},
 	}
 	f.exits = map[jumpKey]*exit{}
 	f.prologue, f.block = definition.NewBlock(""), definition.NewBlock("")

@@ -107,6 +107,8 @@ func (f *function) emitVariable(in *ir.Instr) {
 		t, copies = f.vectorType(v.Type), f.width
 	}
 	switch {
+	case in.Op == ir.Declare && v.Len == ir.Growing:
+		f.declareGrowing(v, copies)
 	case in.Op == ir.Declare && f.lifetimes.inMemory[v]:
 		bytes := int64(v.Len * copies * v.Type.Size())
 		f.vars[v] = f.scratch(bytes)

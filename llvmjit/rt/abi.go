@@ -12,6 +12,7 @@ var (
 	worker C.TiWorker
 	task   C.TiTask
 	target C.TiTarget
+	extent C.TiExtent
 )
 
 // Offsets into a TiWorker.
@@ -28,6 +29,7 @@ const (
 	WorkerPrint      = int64(unsafe.Offsetof(worker.print))
 	WorkerFail       = int64(unsafe.Offsetof(worker.fail))
 	WorkerRunTask    = int64(unsafe.Offsetof(worker.run_task))
+	WorkerGrow       = int64(unsafe.Offsetof(worker.grow))
 	WorkerShift      = int64(unsafe.Offsetof(worker.shift))
 	WorkerDirty      = int64(unsafe.Offsetof(worker.dirty))
 )
@@ -51,6 +53,13 @@ const (
 	TargetTracked = int64(unsafe.Offsetof(target.tracked))
 	TargetCompact = int64(unsafe.Offsetof(target.compact))
 	TargetSize    = int64(unsafe.Sizeof(target))
+)
+
+// Offsets into a TiExtent, and its size.
+const (
+	ExtentMemory = int64(unsafe.Offsetof(extent.memory))
+	ExtentBytes  = int64(unsafe.Offsetof(extent.bytes))
+	ExtentSize   = int64(unsafe.Sizeof(extent))
 )
 
 // The constants of abi.h.

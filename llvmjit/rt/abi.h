@@ -33,6 +33,12 @@ typedef struct {
     TiTarget targets[TI_MAX_TARGETS];
 } TiTask;
 
+/* The memory of a local array that grows. */
+typedef struct {
+    char *memory;
+    int64_t bytes;
+} TiExtent;
+
 /* A thread's view of a launch. The functions return non-zero if the code must return at once. */
 struct TiWorker {
     int32_t attention; /* set by other threads: call poll */
@@ -47,6 +53,10 @@ struct TiWorker {
     int32_t (*print)(TiWorker *, int32_t report, int32_t count, const uint64_t *values);
     int32_t (*fail)(TiWorker *, int32_t report, int32_t count, const uint64_t *values);
     int32_t (*run_task)(TiWorker *, const TiTask *);
+    /* Makes the worker's array of that number at least so long, keeping its contents, and says where it is. */
+    int32_t (*grow)(TiWorker *, int64_t number, int64_t bytes, TiExtent *);
+    TiExtent *arrays;
+    int64_t array_count;
     /* For each target: how far this thread's copy is from it, and the copy's dirty marks, or null. */
     int64_t shift[TI_MAX_TARGETS];
     uint8_t *dirty[TI_MAX_TARGETS];

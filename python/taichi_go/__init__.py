@@ -132,7 +132,7 @@ from taichi_go.types._annotations import TemplateHint as Template
 from taichi_go.types._struct_type import dataclass
 
 # Loaded on first use, to keep `import taichi_go` fast: submodules, and names with the module that defines each.
-_LAZY_MODULES = {"algorithms", "linalg", "profiler", "math", "tools", "ui"}
+_LAZY_MODULES = {"ad", "algorithms", "linalg", "profiler", "math", "tools", "ui"}
 _LAZY_NAMES = {
     **dict.fromkeys(("eig", "polar_decompose", "solve", "svd", "sym_eig"), "_decompositions"),
     "randn": "_randn",

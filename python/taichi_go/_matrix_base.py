@@ -29,8 +29,10 @@ def _elementwise(function: Callable[[Any, Any], Any], reflected: bool = False) -
         if isinstance(other, _SEQUENCES):
             if not isinstance(other, MatrixBase) and _tracing.holds_proxy(other):
                 return _tracing.forward(function, *((other, self) if reflected else (self, other)))
+            # As in Taichi, a list of several matrices may be compared with one.
+            is_comparison = function in (operator.eq, operator.ne) and not isinstance(other, MatrixBase)
             other = as_entries(other)
-            if other.shape not in ((), self._entries.shape):
+            if (other.shape[-self._entries.ndim :] if is_comparison else other.shape) not in ((), self._entries.shape):
                 raise ShapeMismatchError(f"the shapes {self._entries.shape} and {other.shape} do not match")
         elif not isinstance(other, _NUMBERS):
             return NotImplemented

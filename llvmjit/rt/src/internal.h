@@ -40,6 +40,7 @@ typedef struct TiRun {
 
 /* launch.c */
 void ti_worker_join(TiWorker *worker, TiRun *run);
+bool ti_stop(TiRun *run, TiStatus status);
 void ti_release(TiRun *run);
 int32_t ti_poll(TiWorker *worker);
 char *ti_stack_limit(void);
@@ -57,6 +58,10 @@ void ti_pool_release(void);
 /* Runs job here as thread 0, and on each other thread that wakes before that returns. */
 void ti_pool_run(TiRun *run, int threads, TiJob job, void *argument);
 void ti_pool_alert(int helpers);
+
+/* growing.c */
+int32_t ti_grow(TiWorker *worker, int64_t number, int64_t bytes, TiExtent *extent);
+void ti_free_arrays(TiWorker *worker);
 
 /* task.c */
 int32_t ti_run_task(TiWorker *worker, const TiTask *task);

@@ -7,7 +7,7 @@
 enum { PRINT_BUFFER_WORDS = 1 << 15, STACK_SLACK = 1 << 20 };
 
 /* The first failure wins. */
-static bool stop(TiRun *run, TiStatus status) {
+bool ti_stop(TiRun *run, TiStatus status) {
     int32_t expected = TI_OK;
     bool first = __atomic_compare_exchange_n(&run->status, &expected, status, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     TI_STORE(run->caller->attention, 1);
@@ -39,7 +39,7 @@ static void serve(TiRun *run) {
         if (host->service(run->launch, prints, words)) {
             /* The host holds an exception now, and that outranks any failure. */
             TI_STORE(run->status, TI_INTERRUPTED);
-            stop(run, TI_INTERRUPTED);
+            ti_stop(run, TI_INTERRUPTED);
         }
         run->host_flags = ti_float_flags();
         ti_set_float_flags(ti_kernel_flags(run->host_flags));
@@ -59,7 +59,7 @@ int32_t ti_poll(TiWorker *worker) {
 
 static int32_t fail(TiWorker *worker, int32_t report, int32_t count, const uint64_t *values) {
     TiLaunch *launch = worker->run->launch;
-    if (stop(worker->run, TI_FAILED)) {
+    if (ti_stop(worker->run, TI_FAILED)) {
         launch->report = report;
         for (int32_t k = 0; k < TI_FAILURE_VALUES; k++) launch->values[k] = k < count ? values[k] : 0;
     }
@@ -92,7 +92,7 @@ static int32_t print(TiWorker *worker, int32_t report, int32_t count, const uint
         run->print_words += words;
     }
     pthread_mutex_unlock(&run->print_lock);
-    if (!record) stop(run, TI_NO_MEMORY);
+    if (!record) ti_stop(run, TI_NO_MEMORY);
     return !record;
 }
 
@@ -117,6 +117,7 @@ void ti_worker_join(TiWorker *worker, TiRun *run) {
     worker->print = print;
     worker->fail = fail;
     worker->run_task = ti_run_task;
+    worker->grow = ti_grow;
 }
 
 TiStatus ti_launch(TiLaunch *launch) {
@@ -128,6 +129,7 @@ TiStatus ti_launch(TiLaunch *launch) {
     worker->alone = 1;
     ti_set_float_flags(ti_kernel_flags(run.host_flags));
     launch->body(worker, NULL, 0, 0);
+    if (worker->arrays) ti_free_arrays(worker);
     if (run.prints) serve(&run);
     ti_set_float_flags(run.host_flags);
     launch->any_warning |= worker->warning;

@@ -62,6 +62,7 @@ static void *help(void *argument) {
         TI_STORE(helper->worker.attention, 0);
         ti_worker_join(&helper->worker, helper->run);
         helper->job(helper->argument, (int)(helper - helpers), &helper->worker);
+        if (helper->worker.arrays) ti_free_arrays(&helper->worker);
         if (helper->worker.warning) TI_POKE(helper->run->launch->any_warning, 1);
         if (__atomic_exchange_n(&helper->state, SPINNING, __ATOMIC_SEQ_CST) == AWAITED) ti_futex_wake(&helper->state);
     }

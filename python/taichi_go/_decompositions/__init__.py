@@ -7,8 +7,9 @@ is scaled to a known size, so that neither huge nor tiny entries overflow.
 from typing import Any
 
 from taichi_go import _ops as ops
-from taichi_go._decompositions import elimination, size2, size3
+from taichi_go._decompositions import derivatives, elimination, size2, size3
 from taichi_go._decompositions.precision import working_type
+from taichi_go._frontend import is_differentiating
 from taichi_go._frontend.functions import func
 from taichi_go.types._annotations import TemplateHint as Template
 
@@ -21,7 +22,9 @@ def svd(A: Any, dt: Template = None) -> Any:
     matrix, and `U` reflects too for a 2x2 one.
     """
     matrix = _prepare(A, dt, "ti.svd", (2, 3))
-    if ops.static(A.n == 2):
+    if ops.static(is_differentiating()):
+        return derivatives.svd(matrix)
+    elif ops.static(A.n == 2):
         return size2.svd(matrix)
     else:
         return size3.svd(matrix)
@@ -36,6 +39,8 @@ def polar_decompose(A: Any, dt: Template = None) -> Any:
     matrix = _prepare(A, dt, "ti.polar_decompose", (2, 3))
     if ops.static(A.n == 2):
         return size2.polar(matrix)
+    elif ops.static(is_differentiating()):
+        return derivatives.polar(matrix)
     else:
         return size3.polar(matrix)
 
@@ -47,7 +52,9 @@ def sym_eig(A: Any, dt: Template = None) -> Any:
     The eigenvalues descend for a 2x2 matrix and ascend for a 3x3 one.
     """
     matrix = _prepare(A, dt, "ti.sym_eig", (2, 3))
-    if ops.static(A.n == 2):
+    if ops.static(is_differentiating()):
+        return derivatives.sym_eig(matrix)
+    elif ops.static(A.n == 2):
         return size2.sym_eig(matrix)
     else:
         return size3.sym_eig(matrix)

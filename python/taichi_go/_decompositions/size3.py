@@ -52,18 +52,18 @@ def polar(A: Any) -> Any:
     """See `ti.polar_decompose`."""
     U, S, V = svd(A)
     stretched = Matrix.cols([V[:, 0] * S[0, 0], V[:, 1] * S[1, 1], V[:, 2] * S[2, 2]])
-    return U @ V.transpose(), _mirror_upper(stretched @ V.transpose())
+    return U @ V.transpose(), mirror_upper(stretched @ V.transpose())
 
 
 @func
 def sym_eig(A: Any) -> Any:
     """See `ti.sym_eig`."""
-    S, factor = rescale(_mirror_upper(A), _LARGEST_ENTRY**2)
+    S, factor = rescale(mirror_upper(A), _LARGEST_ENTRY**2)
     V = Matrix.identity(A.dtype, 3)
     ops.loop_config(serialize=True)
     for _ in range(PRECISIONS[A.dtype].rotations):
         cosine, sine = _rotation(S[0, 0] - S[1, 1], 2 * S[0, 1])
-        S = _mirror_upper(_turn_and_cycle(_turn_and_cycle(S, cosine, sine).transpose(), cosine, sine))
+        S = mirror_upper(_turn_and_cycle(_turn_and_cycle(S, cosine, sine).transpose(), cosine, sine))
         V = _turn_and_cycle(V, cosine, sine)
 
     values = Vector([S[0, 0], S[1, 1], S[2, 2]]) * factor
@@ -115,5 +115,6 @@ def _frame_along(B: Any) -> Any:
 
 
 @func
-def _mirror_upper(M: Any) -> Any:
+def mirror_upper(M: Any) -> Any:
+    """Return the symmetric matrix with the upper triangle of M."""
     return Matrix([[M[0, 0], M[0, 1], M[0, 2]], [M[0, 1], M[1, 1], M[1, 2]], [M[0, 2], M[1, 2], M[2, 2]]])

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from taichi_go._frontend.proxy import is_compiling
+from taichi_go._frontend.proxy import current, is_compiling
 
 if TYPE_CHECKING:
     from taichi_go._data import Tree
     from taichi_go._extension import Handle
     from taichi_go._frontend.signature import Signature
 
-__all__ = ["ArraySpec", "Transformed", "is_compiling", "transform"]
+__all__ = ["ArraySpec", "Transformed", "is_compiling", "is_differentiating", "transform"]
 
 
 class ArraySpec(NamedTuple):
@@ -32,6 +32,11 @@ class Transformed(NamedTuple):
     trees: tuple[Tree, ...]
     pack_results: Callable[[Sequence[Any]], Any] | None
     """Builds the kernel's result from its scalars. None if the result is nothing, or one scalar."""
+
+
+def is_differentiating() -> bool:
+    """Tell whether this thread is compiling the forward or the reverse derivative of a kernel."""
+    return current.session is not None and current.session.autodiff in ("forward", "reverse")
 
 
 def transform(fn: Any, signature: Signature, bindings: Sequence[Any], autodiff: str = "none") -> Transformed:

@@ -11,6 +11,7 @@ from taichi_go._data import Field
 from taichi_go._frontend.functions import signature_of
 from taichi_go._frontend.signature import Signature
 from taichi_go._matrix import Matrix, Vector
+from taichi_go._ops import kernel_only
 from taichi_go._struct import Struct
 
 _OPERATORS = """add sub mul truediv floordiv mod pow matmul lshift rshift and_ or_ xor eq ne lt le gt ge pos neg invert
@@ -31,6 +32,7 @@ SHARED: dict[str, Any] = {
     **{f"ti.{name}": getattr(_ops, name) for name in _TAICHI},
     **{f"ti.Matrix.{name}": getattr(Matrix, name) for name in _MATRIX_MAKERS},
     **{f"matrix.{name}": getattr(Matrix, name) for name in _MATRIX_METHODS},
+    "surrogate": kernel_only.surrogate,
     "ti.Matrix": Matrix,
     "ti.Vector": Vector,
     "ti.Struct": Struct,

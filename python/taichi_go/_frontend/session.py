@@ -10,7 +10,7 @@ from types import BuiltinFunctionType
 from typing import Any
 
 from taichi_go import _extension, _logging, _native, _runtime
-from taichi_go._data import MatrixField, SNode, StructField, Tree
+from taichi_go._data import MatrixField, SNode, StructField, Tree, read_marks
 from taichi_go._frontend import locations, mistakes, proxy
 from taichi_go._frontend.builtin_names import Contents
 from taichi_go._frontend.functions import signature_of
@@ -27,7 +27,8 @@ class Session:
     """Each method whose name starts with `_on_` answers one kind of request."""
 
     def __init__(self, signature: Signature, bindings: Sequence[Any], autodiff: str) -> None:
-        self._job = signature, bindings, autodiff
+        self._job = signature, bindings
+        self.autodiff = autodiff
         self._config = _runtime.config()
         self._values = Values()
         self.token = self._values.token
@@ -82,14 +83,14 @@ class Session:
             return marshal.dumps((False, len(self._raised) - 1), MARSHAL_VERSION)
 
     def _on_kernel(self) -> Any:
-        (signature, bindings, autodiff), config = self._job, self._config
+        (signature, bindings), config = self._job, self._config
         for_backend = {
             "debug": config.debug,
             "check_bounds": config.check_out_of_bound,
             "fast_math": config.fast_math,
             "unguarded": not config.memory_safe,
             "simd_width": config.simd_width,
-            "autodiff": autodiff,
+            "autodiff": self.autodiff,
         }
         options = (
             json.dumps(for_backend),
@@ -170,14 +171,23 @@ class Session:
         field._check_placed()
         leaves = tuple([self._leaf(scalar.snode, scalar._offset) for scalar in field._scalars()])
         derivatives = [None, None]
-        if self._job[2] != "none":
+        if self.autodiff != "none":
             derivatives = [_if_placed(field.grad), _if_placed(field.dual)]
+        if self.autodiff == "validate" and derivatives[0] is not None:
+            derivatives[0] = self._outside_the_kernel(read_marks.of, field)
         return (
             leaves,
             field._element_shape if isinstance(field, MatrixField) else (),
             None,
             *values.encode_all(derivatives),
         )
+
+    def _outside_the_kernel(self, function: Any, *args: Any) -> Any:
+        proxy.current.session = None
+        try:
+            return function(*args)
+        finally:
+            proxy.current.session = self
 
     def _leaf(self, node: SNode, offset: tuple[int, ...]) -> Any:
         node._tree.check_alive()

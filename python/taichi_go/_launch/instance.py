@@ -72,6 +72,8 @@ class Instance:
     def _build(self, variant: int) -> _native.Executable:
         with timings.stage(self.table["kernel"], "back end"):
             code, built = backend.build(self.program, variant, self._config)
+        reporter = Reporter(built["reports"])
+        reporter.show_compiler_warnings()
         executable = _native.Executable(
             body=built["entries"][0],
             loops=built["entries"][1:],
@@ -83,7 +85,7 @@ class Instance:
             results=[(result["slot"], result["type"][0]) for result in self.table["results"]],
             pack_results=self._pack_results,
             report_count=len(built["reports"]),
-            reporter=Reporter(built["reports"]),
+            reporter=reporter,
         )
         weakref.finalize(executable, backend.retire, code).atexit = False
         for view in dict.fromkeys(view for option, view in _VIEWS_TO_PRINT.items() if getattr(self._config, option)):

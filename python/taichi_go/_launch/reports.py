@@ -49,8 +49,14 @@ class Reporter:
         if sys.stdout is not None:
             sys.stdout.write("".join(texts))
 
+    def show_compiler_warnings(self) -> None:
+        """Warns of what the passes found."""
+        for number, report in enumerate(self._reports):
+            if report["kind"] == "warning":
+                self.show_warning(number)
+
     def show_warning(self, number: int) -> None:
-        """Warns of a guard that dropped an access, once for each line."""
+        """Gives a warning, such as that of a guard that dropped an access, once for each line."""
         site = _users_site(self._reports[number]["site"]) or {"file": "<kernel>", "line": 0}
         line = (site["file"], site["line"])
         if line not in self._warned_lines:

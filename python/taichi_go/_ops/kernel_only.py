@@ -166,6 +166,11 @@ def assume_in_range(val: Any, base: Any, low: Any, high: Any) -> Any:
     return _emit(assume_in_range, val, base, low, high)
 
 
+def surrogate(value: Any, model: Any) -> Any:
+    """Return `value`, but with the derivative of `model`."""
+    return _emit(surrogate, value, model)
+
+
 def loop_unique(val: Any, covers: Any = None) -> Any:
     """Return `val`. The promise that it differs in each iteration is not relied on."""
     return _emit(loop_unique, val, covers)

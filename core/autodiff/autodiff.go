@@ -1,0 +1,83 @@
+// Package autodiff turns a kernel into its derivative, as ordinary IR that the later passes schedule like any other.
+//
+// Forward mode carries a tangent beside each value. Reverse mode stores nothing between a kernel and its gradient:
+// it recomputes each block just before it runs that block backward, and reads fields as the kernel left them. Only
+// what one iteration of a loop hands to the next goes on a tape, and only if a derivative needs it.
+//
+// Call Prepare first. Reverse and Forward then want serial loops with one axis, variables forwarded to values, and
+// invariants hoisted.
+package autodiff
+
+import (
+	"github.com/taichi-go/taichi_go/core/analysis"
+	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/types"
+)
+
+// Problem is something in the user's program that stands in the way of a right derivative.
+type Problem struct {
+	Site *ir.Site
+	Text string
+}
+
+// Prepare inlines real functions, and makes serial the loops whose derivative depends on the order of iterations.
+func Prepare(k *ir.Kernel) *Problem {
+	if problem := inlineCalls(k); problem != nil {
+		return problem
+	}
+	a := findActivity(k)
+	uses := analysis.Uses(k.Body)
+	var problem *Problem
+	k.Body.Walk(func(in *ir.Instr) {
+		switch {
+		case in.Op == ir.For && in.Loop.Parallel && k.Options.Autodiff == ir.Reverse:
+			in.Loop.Parallel = !a.carriesVariables(in)
+		case in.Op == ir.For && in.Loop.Parallel:
+			inside := analysis.InsideOf(in)
+			in.Loop.Parallel = !in.Body().Contains(func(update *ir.Instr) bool {
+				return update.Op == ir.Atomic && a.holdsDerivative(update) && !inside.Vars[update.Var] &&
+					(!isSum(update) || uses[update] > 0)
+			})
+		case in.Op == ir.Store && in.Buffer != nil && a.varied[in.Value()] && !a.holdsDerivative(in):
+			for _, index := range in.Place().Index {
+				if index.Op == ir.Append {
+					problem = &Problem{in.Site, "a value that is appended to a list cannot be differentiated"}
+				}
+			}
+		}
+	})
+	return problem
+}
+
+func isSum(update *ir.Instr) bool {
+	return update.Op == ir.Atomic && (update.Update == ir.Add || update.Update == ir.Sub)
+}
+
+func i32(v int64) *ir.Instr { return ir.Int(types.I32, v) }
+
+// plus adds two terms, of which nil is zero.
+func plus(b *ir.Builder, x, y *ir.Instr) *ir.Instr {
+	if x == nil {
+		return y
+	}
+	if y == nil {
+		return x
+	}
+	return b.Op(ir.Add, x, y)
+}
+
+// outerVariables lists, in the order of the code, the variables from outside that a construct uses.
+func outerVariables(construct *ir.Instr) (used []*ir.Var, written map[*ir.Var]bool) {
+	written, seen := map[*ir.Var]bool{}, analysis.InsideOf(construct).Vars
+	for _, b := range construct.Blocks {
+		b.Walk(func(in *ir.Instr) {
+			if in.Var != nil && in.Writes() {
+				written[in.Var] = true
+			}
+			if in.Var != nil && !seen[in.Var] {
+				seen[in.Var], used = true, append(used, in.Var)
+			}
+		})
+	}
+	return used, written
+}
