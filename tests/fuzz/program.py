@@ -1,5 +1,6 @@
 """A test program: buffers, source text, and the calls to make."""
 
+import math
 from dataclasses import dataclass, replace
 
 from .buffers import Field, element_type, row_major
@@ -63,14 +64,17 @@ def _batched_transfers(views):
     if not views:
         return [], []
     parameters = ", ".join(f"flat{k}: ti.types.ndarray()" for k in range(len(views)))
-    lines = ["@ti.kernel", f"def transfer(direction: ti.i32, {parameters}):", "    if direction:"]
+    lines = ["@ti.kernel", f"def transfer(direction: ti.i32, {parameters}):", "    k = 0"]
+    # One loop for all, since LLVM spends long on each.
+    lines.append(f"    while k < {max(math.prod(view.shape + view.element) for view in views)}:")
     for k, view in enumerate(views):
         axes = zip(view.strides, view.shape, view.origin)
         cell = view.at([f"k // {stride} % {extent} + {origin}" for stride, extent, origin in axes])
         if view.element:
             cell += f"[{', '.join(f'k // {step} % {n}' for step, n in zip(row_major(view.element), view.element))}]"
-        lines += [f"        for k in range(flat{k}.shape[0]):", "            if direction > 0:"]
+        lines += [f"        if k < flat{k}.shape[0]:", "            if direction > 0:"]
         lines += [f"                {cell} = flat{k}[k]", "            else:", f"                flat{k}[k] = {cell}"]
+    lines.append("        k += 1")
     lines.append(f"COPIES = {{name: DATA[name].copy() for name in {[view.name for view in views]}}}")
     arrays = "*(array.reshape(-1) for array in COPIES.values())"
     return [*lines, f"transfer(1, {arrays})"], [f"transfer(-1, {arrays})", "RESULTS.update(COPIES)"]
