@@ -155,3 +155,15 @@ def test_gallery_program_draws_a_picture(script, monkeypatch, fresh):
     assert len(frames) == 3 and np.isfinite(frames).all()
     below_widgets = frames[-1][:, :350, :3]
     assert len(np.unique((below_widgets * 255).astype(int))) > 100
+
+
+def test_drawing_leaves_the_programs_random_numbers_alone(fresh):
+    @ti.kernel
+    def draw_lot() -> float:
+        return ti.random()
+
+    expected = [draw_lot(), draw_lot()]
+    fresh()
+    first = draw_lot()
+    ti.GUI(res=8, show_gui=False).circles([[0.5, 0.5]])
+    assert [first, draw_lot()] == expected

@@ -222,3 +222,9 @@ def test_camera_follows_keys_and_mouse(camera):
     for user.cursor in [(0.5, 0.5), (0.5 + np.pi / 4, 0.5)]:
         camera.track_user_inputs(user, hold_key=ti.ui.RMB)
     np.testing.assert_allclose((camera.curr_lookat - camera.curr_position).to_numpy(), [3, 0, 0], atol=1e-6)
+
+
+def test_an_empty_scene_replaces_the_last_frame(window, scene):
+    scene.particles([[0, 0, 0]], 0.5)
+    assert rendered(window).any()
+    assert not rendered(window).any()

@@ -90,6 +90,6 @@ def sort(extents: Array, band_count: int) -> tuple[Array, Array, Array]:
     Returns (starts, shapes, extents), as the drawing kernels take them.
     """
     starts = np.zeros(band_count + 2, np.int32)
-    shapes = np.empty(max(_count(extents, starts), 1), np.int32)
+    shapes = np.empty(_count(extents, starts), np.int32)
     _distribute(extents, starts, shapes)
     return starts, shapes, extents

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 import taichi_go as ti
 from taichi_go._launch.kernel import library_kernel
 from taichi_go._media.pixels import Array
@@ -9,7 +11,7 @@ from taichi_go._media.pixels import Array
 from . import bands
 from .bands import BAND, extent_of, is_finite, own_or_shared
 from .frame import Frame, blend, floats
-from .types import Extents, Scalars, Vec3, Vec3s, Vec4
+from .types import Extents, Scalars, Vec3, Vec3s, Vec4, Vec4s
 from .view import FAR, NEAR, PERSPECTIVE, View, light_at, project, ray_through, read_lens
 
 
@@ -40,6 +42,16 @@ def _locate(optics: Scalars, centers: Vec3s, radii: Scalars, width: int, height:
         extents[k] = extent_of(low, high, width, height, radius > 0 and in_range and is_finite(Vec4(center, radius)))
 
 
+@library_kernel
+def _line_up(shapes: Scalars, centers: Vec3s, radii: Scalars, extents: Extents, spheres: Vec4s, rows: Scalars) -> None:
+    """Copy what each band needs into the order of its list. Here cache misses overlap; in `_draw` each would stall."""
+    ti.loop_config(vectorize=False)
+    for slot in spheres:
+        k = shapes[slot]
+        spheres[slot] = Vec4(centers[k], own_or_shared(radii, k))
+        rows[slot, 0], rows[slot, 1] = extents[k].zw
+
+
 @ti.func
 def _distance_to(center: Any, radius: float, origin: Any, step: Any) -> float:
     """Where a ray enters a sphere; NaN, which fails every comparison, if it misses."""
@@ -56,38 +68,36 @@ def _draw(
     owners: Scalars,
     starts: Scalars,
     shapes: Scalars,
-    extents: Extents,
+    spheres: Vec4s,
+    rows: Scalars,
     optics: Scalars,
     lights: Vec3s,
-    centers: Vec3s,
-    radii: Scalars,
     colors: Vec3s,
 ) -> None:
-    """First note in `owners` one more than the number of the nearest sphere; then light each pixel once."""
+    """First note in `owners` one more than the slot of the nearest sphere; then light each pixel once."""
     for band in range(pixels.shape[0]):
         ti.loop_config(vectorize=True)
         for column in range(BAND):
             lens, x = read_lens(optics), band * BAND + column
             lowest, highest = pixels.shape[1], 0
             for slot in range(starts[band], starts[band + 1]):
-                k = shapes[slot]
-                center, radius, extent = centers[k], own_or_shared(radii, k), extents[k]
-                lowest, highest = ti.min(lowest, extent.z), ti.max(highest, extent.w)
-                for y in range(extent.z, extent.w):
-                    distance = _distance_to(center, radius, *ray_through(lens, x, y))
+                sphere, bottom, top = spheres[slot], rows[slot, 0], rows[slot, 1]
+                lowest, highest = ti.min(lowest, bottom), ti.max(highest, top)
+                for y in range(bottom, top):
+                    distance = _distance_to(sphere.xyz, sphere.w, *ray_through(lens, x, y))
                     nearest, owner = depth[band, y, column], owners[band, y, column]
                     wins = lens[NEAR] <= distance < ti.min(nearest, lens[FAR])
                     depth[band, y, column] = ti.select(wins, distance, nearest)
-                    owners[band, y, column] = ti.select(wins, k + 1, owner)
+                    owners[band, y, column] = ti.select(wins, slot + 1, owner)
             for y in range(lowest, highest):
-                k, color = owners[band, y, column] - 1, colors[0]
-                if k >= 0:
+                slot, color = owners[band, y, column] - 1, colors[0]
+                if slot >= 0:
                     if colors.shape[0] > 1:
-                        color = colors[k]
+                        color = colors[shapes[slot]]
                     origin, step = ray_through(lens, x, y)
                     point = origin + step * depth[band, y, column]
-                    color *= light_at(lights, point, point - centers[k], 0)
-                blend(pixels, band, y, column, color, k >= 0)
+                    color *= light_at(lights, point, point - spheres[slot].xyz, 0)
+                blend(pixels, band, y, column, color, slot >= 0)
                 owners[band, y, column] = 0
 
 
@@ -98,5 +108,7 @@ def draw_spheres(frame: Frame, view: View, centers: Array, radii: Array, colors:
     centers, radii = view.points(centers), floats(radii)
     extents = bands.empty_extents(len(centers))
     _locate(view.lens, centers, radii, *frame.size, extents)
-    lists = bands.sort(extents, frame.band_count)
-    _draw(frame.pixels, frame.depth, frame.marks, *lists, view.lens, view.lights, centers, radii, floats(colors))
+    starts, shapes, _ = bands.sort(extents, frame.band_count)
+    spheres, rows = np.empty((len(shapes), 4), np.float32), np.empty((len(shapes), 2), np.int32)
+    _line_up(shapes, centers, radii, extents, spheres, rows)
+    _draw(frame.pixels, frame.depth, frame.marks, starts, shapes, spheres, rows, view.lens, view.lights, floats(colors))

@@ -159,6 +159,7 @@ class Scene:
         sheet.view = View.of(
             self._view_matrix, projection, self._clip, sheet.size, [self._ambient, *self._point_lights]
         )
+        sheet.reopen()  # An empty scene begins a frame too.
         for draw, arguments in self._shapes:
             sheet.add(draw, sheet.view, *arguments)
         self._shapes, self._point_lights = [], []
