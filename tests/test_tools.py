@@ -127,6 +127,9 @@ def test_ply_as_text_and_binary(tmp_path):
         writer.export(tmp_path / "mesh.ply")
     with pytest.raises(ValueError, match="do not fit uchar"):
         writer.add_vertex_channel("heat", "uchar", [7, 8, 256])
+    with pytest.warns(UserWarning, match="no type 'half', so the channel is left out") as caught:
+        writer.add_face_channel("area", "half", [1])
+    assert caught[0].filename == __file__
     writer.add_faces([2, 0, 1])
     writer.add_face_piece([5])
     writer.export_frame_ascii(4, tmp_path / "mesh.ply")

@@ -1,5 +1,6 @@
 """Point clouds and meshes as PLY files."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,10 @@ class _Element:
     def add(self, data_type: str, channels: dict[str, Any]) -> None:
         """Add or replace channels; if one is refused, none is added."""
         if data_type not in _TYPES:
-            raise ValueError(f"PLY has no type {data_type!r}: use one of {', '.join(_TYPES)}")
+            # Taichi carries on as well, and one of its examples counts on that.
+            advice = f"use one of {', '.join(_TYPES)}"
+            warnings.warn(f"PLY has no type {data_type!r}, so the channel is left out: {advice}", stacklevel=3)
+            return
         self.channels |= {key: (data_type, self._column(key, data_type, data)) for key, data in channels.items()}
 
     def _column(self, key: str, data_type: str, data: Any) -> pixels.Array:
