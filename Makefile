@@ -40,7 +40,7 @@ build: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml
 	scripts/install-system-packages $(PYTHON)
-	$(PYTHON) -m venv $(VENV)
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet "setuptools>=77" pybindgen
 	$(BIN)/pip install --quiet --no-build-isolation --editable ".[test,lint]"
 	touch $@
