@@ -1,0 +1,119 @@
+"""Structs and dataclasses in kernels."""
+
+import numpy as np
+import pytest
+
+import taichi_go as ti
+
+pytestmark = pytest.mark.usefixtures("runtime")
+
+
+@ti.dataclass
+class Body:
+    position: ti.math.vec2
+    mass: float
+
+    @ti.func
+    def move(self, by):
+        self.position += by
+
+    @property
+    @ti.func
+    def moment(self):
+        return self.position * self.mass
+
+    @staticmethod
+    @ti.func
+    def heavy(mass):
+        return Body(mass=mass)
+
+
+def test_assignment_copies_and_methods_work_on_the_original():
+    bodies = Body.field(shape=21)
+
+    @ti.kernel
+    def run():
+        for i in bodies:
+            bodies[i] = {"mass": i, "position": [1, 2]}
+            copy = bodies[i]
+            copy.move(100)
+            bodies[i].move(ti.Vector([i, copy.moment.x + copy.heavy(3).mass]))
+
+    run()
+    np.testing.assert_array_equal(bodies.position.to_numpy(), [[1 + i, 5 + 101 * i] for i in range(21)])
+
+
+def test_constructors_agree_with_python_scope():
+    Pair = ti.types.struct(first=Body, count=int)
+
+    @ti.kernel
+    def run(x: float) -> tuple[Pair, Pair]:
+        return Pair(x), Pair(count=x, first=Body((x, 1), 2))
+
+    assert [pair.to_dict() for pair in run(2.5)] == [Pair(2.5).to_dict(), Pair(Body((2.5, 1), 2), 2).to_dict()]
+
+
+def test_a_choice_between_structs():
+    @ti.kernel
+    def heavier(a: Body, b: Body) -> Body:
+        return a if a.mass > b.mass else b
+
+    light, heavy = Body((1, 1), 1), Body((2, 2), 5)
+    assert heavier(light, heavy).to_dict() == heavier(heavy, light).to_dict() == heavy.to_dict()
+
+
+def test_struct_vector_member_indexed_by_variable(runtime):
+    runtime(advanced_optimization=False)
+
+    @ti.dataclass
+    class Probe:
+        samples: ti.types.vector(4, ti.f64)
+
+        @ti.func
+        def refill_and_pick(self):
+            self.samples = [8.0, 6.0, 4.0, 2.0]
+            at = 2
+            return self.samples[at]
+
+    probe = Probe.field(shape=())
+
+    @ti.kernel
+    def pick() -> ti.f64:
+        return probe[None].refill_and_pick()
+
+    assert pick() == 4.0
+
+
+def test_method_of_struct_nested_two_levels_inside_a_field():
+    @ti.dataclass
+    class Cell:
+        charge: ti.i32
+
+        @ti.func
+        def doubled(self):
+            return self.charge * 2
+
+    @ti.dataclass
+    class Pack:
+        cell: Cell
+
+        @ti.func
+        def rating(self):
+            return self.cell.doubled() + 1
+
+    @ti.dataclass
+    class Vehicle:
+        pack: Pack
+
+    fleet = Vehicle.field(shape=4)
+    ratings = ti.field(ti.i32, shape=4)
+    for v in range(4):
+        fleet[v] = Vehicle(pack=Pack(cell=Cell(charge=10 * v)))
+
+    @ti.kernel
+    def rate():
+        for v in fleet:
+            ratings[v] = fleet[v].pack.rating()
+
+    rate()
+    assert ratings.to_numpy().tolist() == [1, 21, 41, 61]
