@@ -74,7 +74,7 @@ def test_the_functions_of_math_and_numpy_give_their_own_results():
     def run(x: ti.f64, y: ti.f64) -> ti.types.vector(len(unary + binary), ti.f64):
         return [f(x) for f in unary] + [f(x, y) for f in binary]
 
-    expected = [f(2.5) for f in unary] + [f(2.5, 1.5) for f in binary]
+    expected = [float(f(2.5)) for f in unary] + [f(2.5, 1.5) for f in binary]
     assert run(2.5, 1.5).to_list() == pytest.approx(expected, rel=1e-13)
 
 

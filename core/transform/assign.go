@@ -7,6 +7,7 @@ import (
 	"github.com/go-python/gpython/ast"
 
 	"github.com/taichi-go/taichi_go/core/diag"
+	"github.com/taichi-go/taichi_go/core/types"
 	"github.com/taichi-go/taichi_go/pyfront"
 )
 
@@ -149,7 +150,11 @@ func (t *ASTTransformer) buildAnnAssign(n *pyfront.AnnAssign) {
 	if n.Value != nil {
 		value = t.snapshot(t.buildExpr(n.Value))
 	}
-	value = t.coerce(value, annotation)
+	if element, isScalarType := t.annotation(annotation).(types.Type); isScalarType {
+		value = t.cast(value, element) // which may be a matrix
+	} else {
+		value = t.coerce(value, annotation)
+	}
 	local := t.frame.names[name]
 	if local == nil {
 		t.createVariable(name, t.copyToVariables(name, value))

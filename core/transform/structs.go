@@ -21,7 +21,7 @@ func (t *ASTTransformer) coerce(value, annotation Value) Value {
 		}
 		return t.callStructType(a, members, nil)
 	}
-	return t.cast(value, t.dataType(annotation))
+	return t.convert(value, t.dataType(annotation))
 }
 
 // membersNamed returns the members of a struct or a dict, which must be exactly those named, in that order.

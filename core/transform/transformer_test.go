@@ -105,6 +105,7 @@ func TestMistakesHaveAClassAndSayWhatIsWrong(t *testing.T) {
 		"if n:| return 1":               {Class: diag.Syntax, Message: "some paths"},
 		"for i in ti.static(range(2)):| if n:|  break":   {Class: diag.Syntax, Message: "static loop"},
 		"a = []|for i in range(n):| a.append(i)":         {Class: diag.Syntax, Message: "cannot grow"},
+		"return fibonacci([n, n])":                       {Class: diag.Type, Message: "Expected a scalar"},
 		"return sign(1, 2)":                              {Class: diag.Syntax, Message: "takes 1 argument"},
 		"return ti.Vector([n, n]).z":                     {Class: diag.Syntax, Message: "past the end"},
 		"return ti.Vector([n, n]).nrom()":                {Class: diag.Syntax, Message: `Did you mean "norm"?`},
