@@ -11,9 +11,17 @@ import (
 // skipOtherColour makes a red-black sweep visit only the cells of its colour, so that no lane idles.
 func skipOtherColour(u *unit) {
 	u.Rewrite(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
-		if in.Op == ir.For && in.Node == nil && in.Loop.Vectorizable && !in.Loop.Ordered {
-			if test, truth := soleCondition(in.Body()); test != nil {
-				halveLoop(&r.Builder, in, test, truth)
+		loop := in
+		switch {
+		case in.Op == ir.Task:
+			// The serial code needs a parallel loop's bounds, so the new ones go in front of its task.
+			loop = in.TaskLoop()
+		case in.Op != ir.For || in.Loop.Parallel:
+			loop = nil
+		}
+		if loop != nil && loop.Node == nil && loop.Loop.Vectorizable && !loop.Loop.Ordered {
+			if test, truth := soleCondition(loop.Body()); test != nil {
+				halveLoop(&r.Builder, loop, test, truth)
 			}
 		}
 		return r.Keep(in)

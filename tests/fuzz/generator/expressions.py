@@ -50,7 +50,7 @@ def residue(scope):
     total = " + ".join(varying if dice.chance(0.7) else [dice.choice(varying)])
     modulus = dice.weighted({2: 5, 3: 2, 5: 1, 16: 0.5})
     left = f"({total}) & {modulus - 1}" if modulus in (2, 16) and dice.chance(0.3) else f"({total}) % {modulus}"
-    right = dice.choice([str(dice.randrange(modulus)), *(v.name for v in scope.indices() if v.name == "p0")])
+    right = dice.choice([str(dice.randrange(modulus)), *(v.name for v in scope.indices() if v.name[0] == "p")])
     return f"{left} {dice.weighted({'==': 3, '!=': 1})} {right}"
 
 

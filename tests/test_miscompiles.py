@@ -1,0 +1,22 @@
+"""Faults that the random kernels of tests/fuzz found, each cut down to its cause."""
+
+import numpy as np
+import pytest
+
+import taichi_go as ti
+
+pytestmark = pytest.mark.usefixtures("runtime")
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (5, 18), (6, 33)])
+def test_one_colour_of_a_grid_whose_size_is_known_only_at_run_time(shape):
+    @ti.kernel
+    def paint(grid: ti.types.ndarray(), colour: ti.i32):
+        for i, j in grid:
+            if (i + j) % 2 == colour:
+                grid[i, j] = 1
+
+    for colour in (0, 1, 2):
+        grid = np.zeros(shape, np.int32)
+        paint(grid, colour)
+        np.testing.assert_array_equal(grid, np.indices(shape).sum(axis=0) % 2 == colour)
