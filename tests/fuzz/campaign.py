@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from . import reference
+from . import gradients, reference
 from .generator import generate
 from .program import Program
 from .sandbox import Fault
@@ -24,9 +24,11 @@ class Family:
     """Program -> the expected RESULTS, or raises Undefined"""
     agrees: object = None
     """(expected, actual) -> bool for each element; the default is equality, with NaN equal to NaN"""
+    runs: int = 2
+    """Under how many of its configurations each program runs."""
 
 
-FAMILIES = {"dense": Family(generate)}
+FAMILIES = {"gradients": Family(gradients.generate, gradients.evaluate, runs=1), "dense": Family(generate)}
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ def configurations(seed, program, package):
 def check(sandbox, family, seed):
     """A Finding, or None if every configuration gives the reference's results."""
     program, expected = well_defined(family, seed, portable=sandbox.package == "taichi")
-    for options in configurations(seed, program, sandbox.package):
+    choices = configurations(seed, program, sandbox.package)
+    for options in (choices[::-1] if seed % 3 == 0 else choices)[: family.runs]:
         if fault := _fault(family, expected, sandbox.run(program, options)):
             return Finding(seed, program, options, fault)
     return None

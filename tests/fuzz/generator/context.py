@@ -29,6 +29,9 @@ class Dice(random.Random):
 class Draft:
     """The choices that hold for a whole program. Each leaves some features out, so that the rest meet more often."""
 
+    differentiable = False
+    """Results are compared by their slopes, so they need not be exact, and fields may be only stored or summed."""
+
     def __init__(self, seed, portable, write_scalar, write_call):
         # The grammar is recursive; these two let its lower modules reach the higher ones.
         self.write_scalar, self.write_call = write_scalar, write_call
@@ -91,7 +94,8 @@ class Role:
     """How the code being written may use a view or a shared variable."""
 
     kind: str
-    """read, own (only at `index`), gather (only by the atomic `detail`), flag (only storing `detail`), or free."""
+    """read, own (only at `index`), write (likewise, and never read), gather (only by the atomic `detail`), flag (only
+    storing `detail`), or free."""
     index: tuple = ()
     """Source text for each axis; None where any index will do."""
     detail: str = ""

@@ -13,6 +13,7 @@ def scalar(scope, dtype, depth):
         weights = {_variable: 8, _load: 6, constant: 1, _converted_leaf: 2, _matrix_entry: 2, _neighbour: 0.8}
         return scope.dice.attempt(weights, scope, dtype)
     weights = {_arithmetic: 10, _division: 2, _unary: 2, _choice: 2, _conversion: 1.5, _mixed: 1, _shallower: 4}
+    weights[_unary] *= 1 + 2 * scope.draft.differentiable
     weights |= {_bitwise: 3 * (not dtype.is_float), _reduction: scope.draft.matrices, _call: 0.4 * bool(scope.calls)}
     return scope.dice.attempt(weights, scope, dtype, depth - 1)
 
@@ -163,7 +164,16 @@ def _division(scope, dtype, depth):
     return f"({_apply(name, dividend, divisor)} if {divisor} != 0 else {scalar(scope, dtype, 0)})"
 
 
+_SMOOTH = [
+    *["ti.sin({})", "ti.cos({})", "ti.tanh({})", "ti.exp(ti.sin({}))", "ti.log({} ** 2 + 0.5)", "ti.tan(ti.cos({}))"],
+    *["ti.asin(ti.sin({}) / 2)", "ti.acos(ti.cos({}) / 2)", "ti.atan2({0}, ti.cos({0}) + 2)", "ti.rsqrt({} ** 2 + 1)"],
+    *["(2 + ti.sin({0})) ** ti.cos({0})", "ti.abs({}) ** 1.5", "ti.select({0} > 0.1, {0} * ti.log({0}), 0)"],
+]
+
+
 def _unary(scope, dtype, depth):
+    if scope.draft.differentiable and dtype.is_float and scope.dice.chance(0.7):
+        return f"({scope.dice.choice(_SMOOTH).format(scalar(scope, dtype, depth))})"
     forms = ["({} ** 2)"] + ["(-{})"] * dtype.signed
     if dtype.signed and (dtype.bits > 16 or not scope.draft.portable):  # Taichi aborts on narrower ones
         forms.append("ti.abs({})")

@@ -22,7 +22,7 @@ def call(scope, dtype, pure):
         for view, role in scope.roles.items()
         if not isinstance(view, SharedVariable)
         and not (real and view.is_argument)
-        and not (pure and role.kind in ("gather", "flag"))
+        and not (pure and role.kind in ("write", "gather", "flag"))
     }
     # Loop indices and the kernel's parameters keep their names, since the indices of roles mention them.
     inherited = scope.indices()

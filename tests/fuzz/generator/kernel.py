@@ -30,8 +30,8 @@ def generate(seed, portable=False, make_buffers=dense_buffers):
     body = [f"{variable.name} = {expressions.scalar(top, variable.dtype, 0)}" for variable in shared]
     top.roles |= dict.fromkeys(shared, Role("free"))
     for _ in range(dice.weighted({1: 7, 2: 3})):
-        body += _serial_part(top, result) + _top_level_loop(top)
-    body += _serial_part(top, result)
+        body += serial_part(top, result) + _top_level_loop(top)
+    body += serial_part(top, result)
     if result:
         body.append(f"return {statements.digest(top, result, [Variable(s.name, s.dtype) for s in shared])}")
 
@@ -49,7 +49,7 @@ def generate(seed, portable=False, make_buffers=dense_buffers):
     )
 
 
-def _serial_part(top, result):
+def serial_part(top, result):
     """Code between the loops, which runs once."""
     if top.dice.chance(0.75):
         return []
@@ -67,7 +67,7 @@ def _top_level_loop(top):
     anchors = [view for view in draft.views if view.shape and math.prod(view.shape) < 2000]
     anchor = dice.choices(anchors, [4 if view.shape == anchors[0].shape else 1 for view in anchors])[0]
     stencil = dice.chance(0.25)
-    header, loop_indices, over_view = _header(top, anchor, stencil)
+    header, loop_indices, over_view = loop_header(top, anchor, stencil)
     trips = math.prod(len(index.span) for index in loop_indices)
     serial = not over_view and dice.chance(0.06)
     in_order = serial or (trips <= IN_ORDER_LIMIT and (not over_view or anchor.visited_in_order))
@@ -98,7 +98,7 @@ def _sweep(scope, anchor):
     return [f"{indices.element(scope, anchor)} {scope.dice.weighted({'=': 4, '+=': 1})} {value}"]
 
 
-def _header(top, anchor, inset):
+def loop_header(top, anchor, inset):
     """The `for` line, its indices, and whether it walks the anchor itself."""
     dice = top.dice
     spans = [range(origin, origin + extent) for origin, extent in zip(anchor.origin, anchor.shape)]
@@ -136,7 +136,7 @@ def _roles(scope, views, loop_indices, anchor, entangled):
     in_order = scope.runs <= IN_ORDER_LIMIT
     for aliases in by_memory.values():
         view = anchor if anchor in aliases else dice.choice(aliases)
-        own = _own_index(scope, view, loop_indices)
+        own = own_index(scope, view, loop_indices)
         updates = statements.atomic_names(scope, view.dtype)
         if view == anchor:
             weights = {"own": 10 * bool(own), "free": 10 * entangled, "gather": bool(updates), "flag": 0.001}
@@ -153,7 +153,7 @@ def _roles(scope, views, loop_indices, anchor, entangled):
     return roles
 
 
-def _own_index(scope, view, loop_indices):
+def own_index(scope, view, loop_indices):
     """An index that no other iteration has, with None on the axes that are left free; or () if there is none."""
     axes = [range(origin, origin + extent) for origin, extent in zip(view.origin, view.shape)]
     spare = len(axes) - len(loop_indices)

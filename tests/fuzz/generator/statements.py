@@ -44,9 +44,11 @@ def write(scope, view, value=None):
         target, shape = target + indices.component(scope, shape), ()
     if role.kind == "flag":
         return [f"{target} = {role.detail}"]
+    if role.kind == "write":
+        return [f"{target} {dice.choice(['=', '=', '+=', '-='])} {value or _value(scope, dtype, shape, 2)}"]
     if role.kind == "gather":
         amount = value or _value(scope, dtype, shape, 1)
-        if dtype.is_float and role.detail in ("add", "sub"):
+        if dtype.is_float and role.detail in ("add", "sub") and not scope.draft.differentiable:
             # Whole numbers add up exactly in any order.
             amount = f"ti.floor(ti.min(ti.max({amount}, {dtype}(-3.0)), {dtype}(3.0)))"
         return [_atomic(scope, role.detail, target, amount)]
@@ -120,7 +122,7 @@ def _swap(scope):
 
 
 def _store(scope):
-    views = scope.views("own", "gather", "flag", "free")
+    views = scope.views("own", "write", "gather", "flag", "free")
     return write(scope, scope.dice.choice(views)) if views else None
 
 
