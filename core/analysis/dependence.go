@@ -56,6 +56,7 @@ func FindDependence(loop *ir.Instr, aliasing Aliasing, ranges *Ranges) *Dependen
 	leave := ranges.Enter(&ir.Instr{}, 0)
 	d.collect(loop, Touch{exact: true})
 	leave()
+	d.separateSums()
 	d.Locations = slices.DeleteFunc(d.Locations, func(location Location) bool {
 		return !slices.ContainsFunc(d.Touches[location], func(t *Touch) bool { return changes(t.Instr) })
 	})

@@ -116,7 +116,8 @@ func (s *Shapes) construct(in *ir.Instr) {
 }
 
 func (s *Shapes) jump(in *ir.Instr) {
-	crossed := s.open[slices.Index(s.open, in.Target):]
+	// The target is not open if a loop is analysed alone, and the jump leaves it.
+	crossed := s.open[max(0, slices.Index(s.open, in.Target)):]
 	if slices.ContainsFunc(crossed, s.Divergent) {
 		for _, construct := range crossed {
 			if construct.Op != ir.If {

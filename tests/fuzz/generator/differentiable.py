@@ -27,6 +27,9 @@ class _DifferentiableDraft(Draft):
         # Round numbers would put programs on the kinks of min, abs and floor.
         return round(self.dice.uniform(-2, 2), 5) if dtype.is_float else super().number(dtype)
 
+    def element(self):
+        return self.dice.weighted({(2,): 5, (3,): 3, (2, 2): 1})
+
 
 def generate(seed):
     draft = _DifferentiableDraft(seed)
