@@ -5,12 +5,14 @@ before it.
 """
 
 import ast
+import itertools
 from dataclasses import dataclass
 
 from .generator import differentiable
 from .program import Program
 from .scalars import Undefined
 
+_LONGEST_SOURCE = 2000
 _COMPARISON = """
 random = np.random.default_rng(0)
 floats = [name for name in FIELDS if DATA[name].dtype.kind == "f"]
@@ -73,7 +75,9 @@ class GradientProgram(Program):
 
 
 def generate(seed, portable):
-    return GradientProgram(**vars(differentiable.generate(seed)))
+    # Each program is compiled three times, and long ones find no more faults in that time than several short ones.
+    drafts = (differentiable.generate(f"{seed}/{attempt}") for attempt in itertools.count())
+    return GradientProgram(**vars(next(draft for draft in drafts if len(draft.source) < _LONGEST_SOURCE)))
 
 
 def evaluate(program):

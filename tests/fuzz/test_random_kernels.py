@@ -18,3 +18,10 @@ def test_random_kernels_agree_with_the_reference(sandbox, batch):
     for seed in range(batch * PROGRAMS, (batch + 1) * PROGRAMS):
         if finding := campaign.check(sandbox, family, seed):
             pytest.fail(str(campaign.shrunk(sandbox, family, finding, seconds=20)), pytrace=False)
+
+
+def test_reverse_mode_forward_mode_and_finite_differences_agree(sandbox):
+    family = campaign.FAMILIES["gradients"]
+    for seed in range(36):
+        if finding := campaign.check(sandbox, family, seed):
+            pytest.fail(str(campaign.shrunk(sandbox, family, finding, seconds=20)), pytrace=False)
