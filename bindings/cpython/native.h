@@ -15,6 +15,7 @@ int add_executable(PyObject *module);
 int add_host(PyObject *module);
 int add_numbers(PyObject *module);
 int add_route(PyObject *module);
+int add_sparse(PyObject *module);
 int add_go_runtime(PyObject *module);
 
 // Every shortcut remembers the epoch in which it was made, and is void in any other. It starts at 1.

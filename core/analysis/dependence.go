@@ -101,7 +101,7 @@ func (d *Dependence) record(in *ir.Instr, touch Touch) {
 			}
 		})
 	}
-	locations := d.aliasing.Touches(in)
+	locations := append(d.aliasing.Touches(in), activityOf(in)...)
 	if len(locations) == 0 || d.inside.Vars[in.Var] {
 		return
 	}
@@ -148,6 +148,8 @@ func (d *Dependence) Judge(location Location) Verdict {
 		return t.Instr.Op != ir.Store || !t.Instr.Value().Floating() || !Same(t.Instr.Value(), first.Value())
 	})
 	switch {
+	case IsActivity(location):
+		return judgeActivity(touches)
 	case d.apart(touches):
 		return Private
 	case d.UpdateOf(location) != ir.Invalid || storesOneConstant:
@@ -203,5 +205,5 @@ func (d *Dependence) OwnsItsCell(location Location) bool {
 			return false
 		}
 	}
-	return component.Layout.IsDense()
+	return !slices.ContainsFunc(d.Touches[location], func(t *Touch) bool { return Activates(t.Instr) })
 }

@@ -4,8 +4,8 @@ import (
 	"github.com/taichi-go/taichi_go/core/ir"
 )
 
-// Location is a unit of memory that no other overlaps: a *ir.Var, a *ir.Component, the *ir.Storage of a sparse
-// tree for which of its cells are active, or the one location of all buffers when they may overlap.
+// Location is a unit of memory that no other overlaps: a *ir.Var, a *ir.Component, a packed word, the *ir.Storage
+// of a sparse tree for which of its cells are active, or the one location of all buffers when they may overlap.
 type Location any
 
 type allBuffers struct{}
@@ -33,14 +33,14 @@ func (a Aliasing) Touches(in *ir.Instr) []Location {
 	}
 	locations := make([]Location, len(components))
 	for k, component := range components {
-		locations[k] = component
+		locations[k] = locationOf(component)
 	}
 	return locations
 }
 
 // Opaque reports whether an instruction may change memory that it does not name.
 func Opaque(in *ir.Instr) bool {
-	return in.Op == ir.Call || in.Op == ir.Deactivate || in.Writes() && in.Var != nil && in.Var.Ref != nil
+	return in.Op == ir.Call || in.Op == ir.Deactivate || in.Op == ir.Roster || in.Writes() && in.Var != nil && in.Var.Ref != nil
 }
 
 // Effects sums up what a construct may change.

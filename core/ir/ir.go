@@ -46,7 +46,7 @@ const (
 	NoGradient
 	// NoWrap integer casts keep the value, and so do not disturb its stride from lane to lane.
 	NoWrap
-	// Unguarded accesses are known to be in range.
+	// Unguarded accesses can neither fault nor warn, whatever conditions they stand under.
 	Unguarded
 	// Exclusive stores go to a cell that no other iteration writes, whether or not this one does.
 	Exclusive
@@ -103,6 +103,7 @@ type Loop struct {
 	Ordered      bool   // each thread takes one run of iterations, since their order can be observed
 	Vectorizable bool   // neighbouring iterations may run at once
 	Lanes        int    // iterations that do; 0 or 1 for a scalar loop
+	Span         int    // if above 1, each iteration stands for so many of the user's
 	Why          string // the reason for Ordered or for a single lane
 }
 

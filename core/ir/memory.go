@@ -107,13 +107,23 @@ type Access struct {
 	Checks       int
 	// Bounded is set if the checks alone prove the address valid, even in a lane that is switched off.
 	Bounded bool
-	Warning *Message
+	Warning *Message // nil if a failed check is no fault
+	// Gate is set for a Read or a Claim of that level's pointers or flags.
+	Gate *layout.Level
 	// Group lists the accesses that differ from this one only in Displacement and value and are carried out with
 	// it, itself included, by ascending Displacement. They are adjacent in their block.
 	Group []*Instr
 	// Shifts is set if the group spans several cells. It holds what this member adds to the x of each check.
 	Shifts []int64
 }
+
+// The i32 words of a Roster's entry: the block that holds a cell, a range of its rows, and its index on each axis.
+const (
+	RosterBlock = iota
+	RosterBegin
+	RosterEnd
+	RosterIndex
+)
 
 // Check returns the operands of one of an access's checks.
 func (in *Instr) Check(k int) (x, limit *Instr) { return in.Args[1+2*k], in.Args[2+2*k] }

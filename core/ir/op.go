@@ -69,18 +69,25 @@ const (
 	Write  // a Store after the layout pass
 	Modify // an Atomic after the layout pass
 	Locate // an Address after the layout pass
+	Claim  // a Read of a pointer or a flag that activates it if it is 0; fails with Message
+	Swap   // an access, the expected value and a new one: writes the new one if it finds the other; gives what it found
 
+	// After the layout pass only Deactivate and Append remain, with the level numbered Bits and the gate's offset.
 	IsActive   // Node and an i32 for each of its indices; gives u1
 	Activate   // as IsActive; gives nothing
 	Deactivate // as Activate; for a dynamic Node, the indices of the list, without the last
 	Append     // a dynamic Node and the indices of a list; lengthens it by one and gives the old length
 	Length     // as Append, but changes nothing
+	// Roster lists the active cells of the level numbered Bits in Node's tree. Its operands are a number for the loop,
+	// the rows of a cell and the most rows for an entry. Its Results are the i64 distance in words from the tree to
+	// the entries, and their count. It fails with Message.
+	Roster
 
 	Random // floats in [0, 1), integers over their whole range
 	Print  // Message, with one operand for each of its holes
 	Assert // a u1 condition, then the operands of Message; ends the launch if the condition is false
 	Call   // Callee and its arguments
-	Result // the result numbered Bits of the Call that is its operand
+	Result // the result numbered Bits of the Call or Roster that is its operand
 	Across // combines the lanes of its operand with Update
 
 	If    // a u1 condition, and two Blocks
@@ -189,12 +196,15 @@ var ops = [opCount]struct {
 	Write:   {name: "write", class: Memory},
 	Modify:  {name: "modify", class: Memory},
 	Locate:  {name: "locate", class: Memory},
+	Claim:   {name: "claim", class: Memory},
+	Swap:    {name: "swap", class: Memory},
 
 	IsActive:   {name: "isactive", class: Effect},
 	Activate:   {name: "activate", class: Effect},
 	Deactivate: {name: "deactivate", class: Effect},
 	Append:     {name: "append", class: Effect},
 	Length:     {name: "length", class: Effect},
+	Roster:     {name: "roster", class: Effect},
 	Random:     {name: "random", class: Effect},
 	Print:      {name: "print", class: Effect},
 	Assert:     {name: "assert", class: Effect},

@@ -109,7 +109,9 @@ func (v *verifier) wellTyped(in *Instr) bool {
 	switch in.Op {
 	case Load, Store, Atomic, Address:
 		return placeWellTyped(in)
-	case Read, Locate:
+	case Swap:
+		return len(in.Args) == 3+2*in.Access.Checks
+	case Read, Locate, Claim:
 		return len(in.Args) == 1+2*in.Access.Checks
 	case Write, Modify:
 		return len(in.Args) == 2+2*in.Access.Checks

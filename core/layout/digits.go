@@ -1,9 +1,6 @@
 package layout
 
-import (
-	"encoding/json"
-	"slices"
-)
+import "slices"
 
 // Digit is what one node takes from one index: (index / Weight) % Size cells, each Stride bytes long.
 type Digit struct {
@@ -37,23 +34,7 @@ func (n *Node) Digits() []Digit {
 func (n *Node) Start() int64 {
 	start := int64(0)
 	for ; n != nil; n = n.Parent {
-		start += n.Offset
+		start += n.Levels[0].Offset
 	}
 	return start
-}
-
-// Report describes the layout as JSON, so that Python can make views of it: the tree's size in bytes, and for
-// each node, by ID, its start and digits.
-func (t *Tree) Report() string {
-	type nodeReport struct {
-		Start    int64   `json:"start"`
-		CellSize int64   `json:"cell_size"`
-		Digits   []Digit `json:"digits"`
-	}
-	nodes := make([]nodeReport, len(t.Nodes))
-	for id, n := range t.Nodes {
-		nodes[id] = nodeReport{n.Start(), n.CellSize, n.Digits()}
-	}
-	text, _ := json.Marshal(map[string]any{"size": t.Size(), "nodes": nodes}) // numbers cannot fail to encode
-	return string(text)
 }

@@ -5,7 +5,8 @@
 //	{"kind": "root", "children": [
 //	    {"kind": "dense", "axes": [0, 1], "sizes": [4, 8], "children": [{"kind": "place", "dtype": "f32"}]}]}
 //
-// A node holds an array of cells, and each cell holds one of each of the node's children.
+// A node holds an array of cells, and each cell holds one of each of the node's children. A tree with sparse nodes
+// is still one block of memory, most of it never touched: see Level and Pool.
 package layout
 
 import (
@@ -44,28 +45,38 @@ const (
 	Bitmasked Kind = "bitmasked"
 	Dynamic   Kind = "dynamic"
 	Place     Kind = "place"
+
+	Bitpacked  Kind = "bitpacked"   // one word, which its quantised places share
+	QuantArray Kind = "quant_array" // one word, which holds all the cells of its one quantised place
 )
 
-// Node is one level of a tree. Parse fills in everything after Children.
+// Node is one node of a tree. Parse fills in everything after Children.
 type Node struct {
-	Kind     Kind    `json:"kind"`
-	Axes     []int   `json:"axes"`  // ascending; the last is contiguous in memory
-	Sizes    []int64 `json:"sizes"` // cells along each of Axes
-	DType    string  `json:"dtype"`
-	Children []*Node `json:"children"`
+	Kind        Kind    `json:"kind"`
+	Axes        []int   `json:"axes"`         // ascending; the last is contiguous in memory
+	Sizes       []int64 `json:"sizes"`        // cells along each of Axes
+	DType       string  `json:"dtype"`        // of a place, or of the word of a packing node
+	ChunkSize   int64   `json:"chunk_size"`   // a hint for how many cells a list should grow by
+	Quant       *Quant  `json:"quant"`        // how a place in a packing node is encoded
+	MemoryLimit int64   `json:"memory_limit"` // of a root: the most bytes that its pools may hand out
+	Children    []*Node `json:"children"`
 
 	ID       int        `json:"-"` // number in preorder
 	Parent   *Node      `json:"-"`
 	Type     types.Type `json:"-"` // of a Place
 	Offset   int64      `json:"-"` // bytes from the start of the parent's cell
 	CellSize int64      `json:"-"`
-	Size     int64      `json:"-"` // bytes of all cells
+	Size     int64      `json:"-"` // bytes that it takes in its parent's cell
+	Levels   []*Level   `json:"-"` // outermost first; only a dynamic node has several
+	Word     *Node      `json:"-"` // of a packing node: a place that stands for its word
 	align    int64
 }
 
 // Tree is a laid-out tree: one block of memory.
 type Tree struct {
-	Nodes []*Node // by ID; the first is the root
+	Nodes  []*Node  // by ID; the first is the root
+	Levels []*Level // by Number; empty unless the tree has sparse nodes
+	size   int64
 }
 
 // Parse reads a description and lays it out.
@@ -81,11 +92,15 @@ func Parse(description string) (*Tree, error) {
 	if err := tree.arrange(root, nil); err != nil {
 		return nil, err
 	}
+	tree.size = root.Size
+	if slices.ContainsFunc(tree.Nodes, (*Node).IsSparse) {
+		return tree, tree.addPools()
+	}
 	return tree, nil
 }
 
 // Size is the number of bytes that the tree takes, without its margins.
-func (t *Tree) Size() int64 { return t.Nodes[0].Size }
+func (t *Tree) Size() int64 { return t.size }
 
 func (t *Tree) arrange(n, parent *Node) error {
 	if n == nil {
@@ -96,8 +111,11 @@ func (t *Tree) arrange(n, parent *Node) error {
 	if err := n.check(); err != nil {
 		return err
 	}
-	if n.Kind == Place {
-		n.Type, _ = types.Named(n.DType)
+	n.Type, _ = types.Named(n.DType)
+	switch {
+	case n.Kind == Root:
+		n.CellSize = tableBytes(n)
+	case n.Kind == Place && n.Quant == nil:
 		n.CellSize = int64(n.Type.Size())
 		n.align = n.CellSize
 	}
@@ -110,20 +128,17 @@ func (t *Tree) arrange(n, parent *Node) error {
 			// Big neighbours start a few lines apart, so that they do not fight over cache sets.
 			child.Offset = roundUp(child.Offset, cacheLine) + 5*cacheLine
 		}
+		child.Levels[0].Offset = child.Offset
 		n.CellSize, n.align = child.Offset+child.Size, max(n.align, child.align)
 		if n.CellSize > MaxBytes {
 			return ErrTooBig
 		}
 	}
 	n.CellSize = roundUp(n.CellSize, n.align)
-	n.Size = n.CellSize
-	for _, size := range n.Sizes {
-		if n.Size > MaxBytes/size {
-			return ErrTooBig
-		}
-		n.Size *= size
+	if n.Packs() {
+		return n.pack()
 	}
-	return nil
+	return n.divide()
 }
 
 func (n *Node) check() error {
@@ -132,8 +147,12 @@ func (n *Node) check() error {
 		return errors.New("bad layout description: a place has a dtype and nothing else")
 	case n.Kind == Root && (n.Parent != nil || len(n.Axes) > 0):
 		return errors.New("bad layout description: a misplaced root")
-	case n.Kind != Root && n.Kind != Dense && n.Kind != Place:
+	case !slices.Contains([]Kind{Root, Dense, Pointer, Bitmasked, Dynamic, Place, Bitpacked, QuantArray}, n.Kind):
 		return fmt.Errorf("%s nodes are not supported", n.Kind)
+	case n.Kind == Dynamic && (len(n.Axes) != 1 || slices.Contains(n.Parent.UsedAxes(), n.Axes[0])):
+		return errors.New("bad layout description: a dynamic node has one axis, which no ancestor uses")
+	case (n.Quant != nil) != n.Parent.Packs() || n.Quant != nil && n.Kind != Place:
+		return errors.New("bad layout description: quantised places, and nothing else, belong in packing nodes")
 	case len(n.Axes) != len(n.Sizes):
 		return errors.New("bad layout description: each axis needs one size")
 	}
@@ -191,12 +210,18 @@ func (n *Node) Shape() []int64 {
 	return shape
 }
 
-// IsDense reports whether every cell of n always exists.
-func (n *Node) IsDense() bool {
+// HasGates reports whether n itself tells active cells from inactive ones.
+func (n *Node) HasGates() bool { return n.Kind == Pointer || n.Kind == Bitmasked || n.Kind == Dynamic }
+
+// IsSparse reports whether n's cells can be inactive.
+func (n *Node) IsSparse() bool {
 	for ; n != nil; n = n.Parent {
-		if n.Kind == Pointer || n.Kind == Bitmasked || n.Kind == Dynamic {
-			return false
+		if n.HasGates() {
+			return true
 		}
 	}
-	return true
+	return false
 }
+
+// IsDense reports whether every cell of n always exists and has bytes of its own. A nil node, an array's, is dense.
+func (n *Node) IsDense() bool { return !n.IsSparse() && !n.IsQuantised() }

@@ -23,14 +23,21 @@ func lowerAccesses(u *unit) {
 	}
 	for _, body := range u.Bodies() {
 		inMemory, ranges := memoryVariables(body), analysis.NewRanges()
+		fused := fusedStores(body)
 		r := ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
-			switch {
+			a := &addresser{Builder: &r.Builder, unit: u, ranges: ranges, trusted: u.Options.Unguarded}
+			switch stores, isFused := fused[in]; {
+			case isSparseOperation(in):
+				return a.lowerSparseOperation(in, warningFor("an SNode"))
+			case isFused && stores == nil:
+				return nil
+			case isIrregular(in) && knowsItsComponent(in):
+				return a.lowerIrregularAccess(in, stores, warningFor(in.Buffer.Name))
 			case loweredAccess[in.Op] == ir.Invalid, in.Var != nil && !inMemory[in.Var]:
 				return r.Keep(in)
-			case in.Buffer != nil && !evenlySpaced(in.Place().Components()):
+			case isIrregular(in), in.Buffer != nil && !evenlySpaced(in.Place().Components()):
 				return branchOnComponent(r, in, warningFor(in.Buffer.Name))
 			}
-			a := &addresser{Builder: &r.Builder, unit: u, ranges: ranges, trusted: u.Options.Unguarded}
 			if in.Var != nil {
 				a.variable(in.Place())
 				a.access.Warning = warningFor("a vector or matrix")
@@ -80,7 +87,7 @@ func evenlySpaced(components []*ir.Component) bool {
 	}
 	spacing := components[1].Layout.Start() - first.Layout.Start()
 	for k, c := range components {
-		if c.Storage != first.Storage || !c.Layout.IsDense() || spacing <= 0 || !slices.Equal(c.Offset, first.Offset) ||
+		if c.Storage != first.Storage || spacing <= 0 || !slices.Equal(c.Offset, first.Offset) ||
 			c.Layout.Start() != first.Layout.Start()+int64(k)*spacing || !slices.Equal(mergedDigits(c.Layout), mergedDigits(first.Layout)) {
 			return false
 		}

@@ -30,18 +30,7 @@ type addresser struct {
 const narrowLimit = 1 << 30
 
 // mergedDigits returns a node's digits, with those that are really one joined, and without their nodes.
-func mergedDigits(node *layout.Node) []layout.Digit {
-	var merged []layout.Digit
-	for _, digit := range node.Digits() {
-		digit.Node = nil
-		if n := len(merged) - 1; n >= 0 && merged[n].Index == digit.Index && merged[n].Stride == digit.Stride*digit.Size {
-			digit.Size *= merged[n].Size
-			merged = merged[:n]
-		}
-		merged = append(merged, digit)
-	}
-	return merged
-}
+func mergedDigits(node *layout.Node) []layout.Digit { return layout.Merged(node.Digits()) }
 
 // widen converts an index to the type in which the address is computed.
 func (a *addresser) widen(x *ir.Instr, t types.Type) *ir.Instr {

@@ -50,7 +50,7 @@ func groupWithin(b *ir.Block, aliasing analysis.Aliasing, uses map[*ir.Instr]int
 			continue
 		}
 		touched := aliasing.Touches(in)
-		groupable := in.Var == nil && in.Op != ir.Locate && (in.Op != ir.Modify || uses[in] == 0)
+		groupable := in.Var == nil && (in.Op == ir.Read || in.Op == ir.Write || in.Op == ir.Modify && uses[in] == 0)
 		var joined *accessGroup
 		open = slices.DeleteFunc(open, func(g *accessGroup) bool {
 			if groupable && joined == nil && g.accepts(in, touched) {

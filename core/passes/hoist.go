@@ -64,11 +64,15 @@ func (h *hoister) collect(b *ir.Block, certain bool) {
 }
 
 func (h *hoister) movable(in *ir.Instr, certain bool) bool {
-	if !in.Op.Pure() && in.Op != ir.Load || slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return h.inside.Values[arg] }) {
+	isGate := in.Access != nil && in.Access.Gate != nil
+	if !in.Op.Pure() && !isGate && in.Op != ir.Load || slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return h.inside.Values[arg] }) {
 		return false
 	}
 	if in.Op.Pure() {
 		return true
+	}
+	if isGate {
+		return h.gateMovable(in, certain)
 	}
 	changed := func(location analysis.Location) bool { return h.effects.Written[location] }
 	if h.escaping[in.Var] || in.Buffer != nil && h.effects.Opaque || slices.ContainsFunc(h.aliasing.Touches(in), changed) {

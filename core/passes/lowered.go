@@ -23,20 +23,34 @@ type Lowered struct {
 	Reports []Report
 	Tasks   []*ir.Instr
 
-	reportOf map[*ir.Instr]int
+	reportOf  map[*ir.Instr]int
+	failureOf map[*ir.Instr]int
 }
 
 func newLowered(u *unit) *Lowered {
-	l := &Lowered{Kernel: u.Kernel, Variant: u.variant, Reports: append([]Report{}, u.warnings...), reportOf: map[*ir.Instr]int{}}
+	l := &Lowered{
+		Kernel: u.Kernel, Variant: u.variant, Reports: append([]Report{}, u.warnings...),
+		reportOf: map[*ir.Instr]int{}, failureOf: map[*ir.Instr]int{},
+	}
 	type key struct {
 		message *ir.Message
 		site    *ir.Site
 	}
 	numbers := map[key]int{}
+	number := func(message *ir.Message, site *ir.Site) int {
+		if _, known := numbers[key{message, site}]; !known {
+			numbers[key{message, site}] = len(l.Reports)
+			l.Reports = append(l.Reports, Report{message.Kind, message.Parts, site})
+		}
+		return numbers[key{message, site}]
+	}
 	tooDeep := &ir.Message{Kind: ir.Recursion, Parts: []ir.Part{{Text: "calls of ti.real_func are nested too deeply"}}}
 	for _, body := range u.Bodies() {
 		body.Walk(func(in *ir.Instr) {
 			message := in.Message
+			if in.Op == ir.Claim || in.Op == ir.Roster {
+				l.failureOf[in] = number(message, in.Site)
+			}
 			switch {
 			case in.Op == ir.Task:
 				l.Tasks = append(l.Tasks, in)
@@ -45,14 +59,9 @@ func newLowered(u *unit) *Lowered {
 			case in.Access != nil && in.Access.Checks > 0:
 				message = in.Access.Warning
 			}
-			if message == nil {
-				return
+			if message != nil {
+				l.reportOf[in] = number(message, in.Site)
 			}
-			if _, known := numbers[key{message, in.Site}]; !known {
-				numbers[key{message, in.Site}] = len(l.Reports)
-				l.Reports = append(l.Reports, Report{message.Kind, message.Parts, in.Site})
-			}
-			l.reportOf[in] = numbers[key{message, in.Site}]
 		})
 	}
 	return l
@@ -60,6 +69,9 @@ func newLowered(u *unit) *Lowered {
 
 // ReportOf returns the number of the report of a Print, an Assert, a Call or a guarded access.
 func (l *Lowered) ReportOf(in *ir.Instr) int { return l.reportOf[in] }
+
+// FailureOf returns the number of the report with which a Claim or a Roster fails.
+func (l *Lowered) FailureOf(in *ir.Instr) int { return l.failureOf[in] }
 
 // Explain says, for each top-level loop, how it uses threads and lanes, and why it does not use more.
 func (l *Lowered) Explain() string {

@@ -36,12 +36,13 @@ type unit struct {
 	// awaitsDerivative holds fast math back, which would put singularities into derivatives: x**1.5 as x*sqrt(x).
 	awaitsDerivative bool
 	warnings         []Report
+	sparseState
 }
 
 func newUnit(kernel *ir.Kernel, variant ir.Variant, target Target) *unit {
 	return &unit{
 		Kernel: kernel, variant: variant, target: target, aliasing: analysis.Aliasing{Overlap: variant.Overlap},
-		partials: map[*ir.Var]bool{}, reductions: map[*ir.Instr][]reduction{},
+		partials: map[*ir.Var]bool{}, reductions: map[*ir.Instr][]reduction{}, sparseState: newSparseState(),
 		awaitsDerivative: kernel.Options.Autodiff == ir.Forward || kernel.Options.Autodiff == ir.Reverse,
 	}
 }
@@ -62,6 +63,7 @@ func always(run func(*unit)) func(*unit) error {
 var pipeline = []pass{
 	// What must fail or be drawn is fixed first, while the code still does exactly what the user wrote.
 	{"checks", always(insertChecks)},
+	{"references", checkQuantisedAccesses},
 	{"serial loops", always(nestSerialLoops)},
 	{"random", always(lowerRandom)},
 	{"tidy", always(tidy)},
@@ -69,10 +71,12 @@ var pipeline = []pass{
 	// Selects hide branches from derivatives, so they come only now.
 	{"selects", always(convertBranches)},
 	{"hoist", always(hoistInvariants)},
+	{"own cells", always(spareActivation)},
 	{"accumulators", always(promoteAccumulators)},
 	{"dependence", always(scheduleParallelLoops)},
 	{"selects", always(convertBranches)},
 	{"inner loops", always(markVectorizableLoops)},
+	{"sparse loops", lowerSparseLoops},
 	{"cells", always(lowerCellLoops)},
 	{"colours", always(skipOtherColour)},
 	{"guards and layout", always(lowerAccesses)},

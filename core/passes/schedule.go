@@ -47,6 +47,12 @@ func (u *unit) schedule(loop *ir.Instr, dependence *analysis.Dependence, private
 		if v, isVar := location.(*ir.Var); isVar && u.partials[v] {
 			continue
 		}
+		if analysis.IsActivity(location) {
+			if verdict == analysis.Conflict {
+				keepOrder(false, "it appends, deactivates, or both changes and tests which cells are active")
+			}
+			continue
+		}
 		switch verdict {
 		case analysis.Conflict:
 			keepOrder(false, describeConflict(touches, "one iteration may read or overwrite what another writes to"))
@@ -63,10 +69,10 @@ func (u *unit) schedule(loop *ir.Instr, dependence *analysis.Dependence, private
 			shared[in] = shared[in] || verdict != analysis.Private
 			private[in] = !shared[in]
 			if len(u.aliasing.Touches(in)) == 1 && in.Buffer != nil {
-				if summed {
+				if summed && canAddToCopy(in, loop) {
 					in.Sharing = ir.Scattered
 				}
-				if exclusive && in.Writes() {
+				if (exclusive || verdict == analysis.Private && !u.variant.Overlap && ownsWord(in)) && in.Writes() {
 					in.Flags |= ir.Exclusive
 				}
 			}
@@ -113,6 +119,10 @@ func whyScalar(loop *ir.Instr) string {
 		return "ti.loop_config(vectorize=False)"
 	case loop.Body().Contains(func(in *ir.Instr) bool { return in.Op == ir.Call || in.Op == ir.Address }):
 		return "it calls a ti.real_func or takes an address"
+	case loop.Body().Contains(needsArena):
+		return "it appends, deactivates or holds a loop over a sparse field"
+	case loop.Body().Contains(swapsWord):
+		return "its iterations write quantised cells that share words"
 	}
 	return ""
 }

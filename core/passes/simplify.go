@@ -143,6 +143,10 @@ func (s *simplifier) visit(in *ir.Instr) *ir.Instr {
 		if earlier := s.reuseLoad(in); earlier != nil {
 			return earlier
 		}
+	case in.Access != nil && in.Access.Gate != nil:
+		if earlier := s.reuseGate(in); earlier != nil {
+			return earlier
+		}
 	case in.Op == ir.Assert:
 		s.assume(in.Args[0], true)
 	}

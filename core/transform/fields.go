@@ -87,7 +87,7 @@ func (t *ASTTransformer) container(v Value) *ir.SNode { return t.fieldOf(v).cont
 
 func (f *field) container() *ir.SNode {
 	node := *f.node
-	if node.Layout.Kind == layout.Place {
+	for node.Layout.Kind == layout.Place || node.Layout.Kind == layout.Bitpacked {
 		node.Layout = node.Layout.Parent
 	}
 	return &node
@@ -206,7 +206,7 @@ func (t *ASTTransformer) sparse(op ir.Op, node *ir.SNode, indices []*ir.Instr) V
 	switch {
 	case (op == ir.Append || op == ir.Length) && kind != layout.Dynamic:
 		panic(t.mistake(diag.Type, "Only a dynamic node holds lists, but this node is %s.", kind))
-	case op == ir.Deactivate && (kind == layout.Dense || kind == layout.Root):
+	case op == ir.Deactivate && !node.Layout.HasGates():
 		panic(t.mistake(diag.Type, "Only a pointer, bitmasked or dynamic node can be deactivated, but this node is %s.", kind))
 	case kind == layout.Dynamic && op != ir.IsActive && op != ir.Activate:
 		// The position in the list does not matter, and may be given all the same.
@@ -239,7 +239,14 @@ func withPosition(node *ir.SNode, indices []*ir.Instr, position *ir.Instr) []*ir
 // appendScalarsTo is ti.append, which fills the fields under a dynamic node in the order that they were placed.
 func (t *ASTTransformer) appendScalarsTo(node *ir.SNode, indices, scalars []*ir.Instr) Value {
 	position := t.scalar(t.sparse(ir.Append, node, indices))
-	leaves := node.Layout.Children
+	var leaves []*layout.Node
+	for _, child := range node.Layout.Children {
+		if child.Kind == layout.Bitpacked {
+			leaves = append(leaves, child.Children...)
+		} else {
+			leaves = append(leaves, child)
+		}
+	}
 	if len(leaves) != len(scalars) || slices.ContainsFunc(leaves, func(n *layout.Node) bool { return n.Kind != layout.Place }) {
 		panic(t.mistake(diag.Type, "Each item of this list has %s, but ti.append was given %d.",
 			diag.Count(len(leaves), "part", "parts"), len(scalars)))

@@ -28,6 +28,7 @@ type pattern struct {
 	wantsOld   bool // a Modify whose result is used
 	target     int  // the scatter target of a Modify, or -1
 	tracked    bool
+	silent     bool // a failed guard draws no warning
 }
 
 // access is a group of accesses, or a single one, with its operands.
@@ -88,6 +89,7 @@ func (f *function) describeAccess(group []*ir.Instr) access {
 	a := access{
 		pattern: pattern{
 			op: in.Op, update: in.Update, t: storedAs(in.AccessType()), scale: in.Access.Scale, checks: in.Access.Checks, target: -1,
+			silent: in.Access.Warning == nil,
 			padded: in.Var == nil && in.Access.Storage.Tree != nil, wantsOld: in.Op == ir.Modify && f.lifetimes.used[in],
 		},
 		index: f.get(in.Args[0]), on: f.active(), guards: f.getAll(in.Args[1 : 1+2*in.Access.Checks]),
@@ -157,7 +159,9 @@ func (f *function) guardOnce(a access, inside, outside func() []lanes) []lanes {
 		return inside()
 	}
 	return f.choose(f.inRange(a).v, true, inside, func() []lanes {
-		f.warn(a.report)
+		if !a.silent {
+			f.warn(a.report)
+		}
 		return outside()
 	})
 }
@@ -330,7 +334,9 @@ func (f *function) accessAnyhow(a access, frequent bool) []lanes {
 		a := p.with(operands)
 		if a.checks > 0 {
 			passing := f.inRange(a)
-			f.unless(f.isZero(f.any(f.intOp(ir.And, a.on, f.intOp(ir.Not, passing)))), func() { f.warn(a.report) })
+			if !a.silent {
+				f.unless(f.isZero(f.any(f.intOp(ir.And, a.on, f.intOp(ir.Not, passing)))), func() { f.warn(a.report) })
+			}
 			a.on = f.intOp(ir.And, a.on, passing)
 		}
 		switch a.op {

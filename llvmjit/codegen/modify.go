@@ -15,7 +15,8 @@ import (
 // target is memory that a task only adds to, so that each thread may have a copy of it.
 type target struct {
 	storage *ir.Storage
-	node    *layout.Node // the child of the tree's root; nil for an array
+	node    *layout.Node  // the child of the tree's root; nil for an array
+	pooled  *layout.Level // if set, the target is this level's pool instead
 	sum     int64
 }
 
@@ -29,27 +30,35 @@ func targetFor(in *ir.Instr, variant ir.Variant) (target, bool) {
 		return target{}, false
 	}
 	if leaf := in.Access.Components[0].Layout; leaf != nil {
-		return target{in.Access.Storage, leaf.Path()[1], sum}, true
+		return target{in.Access.Storage, leaf.Path()[1], leaf.Level().LastPointer(), sum}, true
 	}
-	return target{in.Access.Storage, nil, sum}, !variant.Strided
+	return target{in.Access.Storage, nil, nil, sum}, !variant.Strided
 }
 
 // tracked reports whether the target is big enough that marking what is touched beats merging all of it.
-func (t target) tracked() bool { return t.node == nil || t.node.Size > 256<<10 }
+func (t target) tracked() bool { return t.node == nil || t.pooled != nil || t.node.Size > 256<<10 }
 
 func (f *function) targetStart(t target) value.Value {
 	base := f.slot(types.Void, t.storage.Slot)
-	if t.node == nil {
+	switch {
+	case t.node == nil:
 		return base
+	case t.pooled != nil:
+		return f.at(base, t.pooled.Pool.Start)
 	}
 	return f.at(base, t.node.Offset)
 }
 
 func (f *function) describeTarget(t target, description value.Value) {
 	var bytes lanes
-	if t.node != nil {
+	used := zeroOf(pointer)
+	switch {
+	case t.pooled != nil:
+		bytes = integer(types.I64, t.pooled.Pool.Blocks*t.pooled.Pool.BlockSize)
+		used = f.at(f.slot(types.Void, t.storage.Slot), rt.ArenaLevels+rt.LevelSize*int64(t.pooled.Number)+rt.LevelUsedBytes)
+	case t.node != nil:
 		bytes = integer(types.I64, t.node.Size)
-	} else {
+	default:
 		size := int64(t.storage.Type.Size())
 		for _, extent := range t.storage.ElementShape {
 			size *= int64(extent)
@@ -63,7 +72,7 @@ func (f *function) describeTarget(t target, description value.Value) {
 	f.store(bytes.v, f.at(description, rt.TargetBytes))
 	f.store(int64Value(t.sum), f.at(description, rt.TargetType))
 	f.store(f.cast(constantOf(ir.Bool(t.tracked())), types.I64).v, f.at(description, rt.TargetTracked))
-	f.store(int64Value(0), f.at(description, rt.TargetCompact))
+	f.store(used, f.at(description, rt.TargetUsed))
 }
 
 // undisturbed tests whether no other thread updates the memory that this one will.

@@ -18,6 +18,10 @@ func (f *function) emitBlock(b *ir.Block) {
 		switch {
 		case in.Op.Pure():
 			f.values[in] = f.emitPure(in)
+		case in.Op == ir.Claim:
+			f.emitClaim(in)
+		case in.Op == ir.Swap:
+			f.emitSwap(in)
 		case in.Access != nil:
 			f.emitAccess(in)
 		case in.Op == ir.Task:
@@ -52,6 +56,8 @@ func (f *function) emitStatement(in *ir.Instr) {
 		f.unless(f.isZero(f.any(failing)), func() { f.report(rt.WorkerFail, in, failing, f.getAll(in.Args[1:])) })
 	case ir.Call:
 		f.emitCall(in)
+	case ir.Append, ir.Deactivate, ir.Roster:
+		f.emitSparseCall(in)
 	case ir.Result:
 		f.values[in] = uniform(in.Type, f.load(scalarType(in.Type), f.at(f.get(in.Args[0]).v, 8*int64(in.Bits))))
 	default:

@@ -88,7 +88,7 @@ func (f *function) startTask(t *task) {
 	}
 	options, run, bounded := t.loop.Loop, 0, int64(0)
 	if options.Ordered {
-		run = (orderedRun-1)/max(1, options.Lanes) + 1
+		run = (orderedRun-1)/max(1, options.Lanes, options.Span) + 1
 		if options.Lanes > 1 && len(t.loop.Body().Params) > 1 {
 			run = orderedRun // a group at the end of a row may be a single iteration
 		}

@@ -13,6 +13,7 @@ var (
 	task   C.TiTask
 	target C.TiTarget
 	extent C.TiExtent
+	level  C.TiLevel
 )
 
 // Offsets into a TiWorker.
@@ -30,6 +31,10 @@ const (
 	WorkerFail       = int64(unsafe.Offsetof(worker.fail))
 	WorkerRunTask    = int64(unsafe.Offsetof(worker.run_task))
 	WorkerGrow       = int64(unsafe.Offsetof(worker.grow))
+	WorkerClaim      = int64(unsafe.Offsetof(worker.claim))
+	WorkerAppend     = int64(unsafe.Offsetof(worker.append))
+	WorkerDeactivate = int64(unsafe.Offsetof(worker.deactivate))
+	WorkerListCells  = int64(unsafe.Offsetof(worker.list_cells))
 	WorkerShift      = int64(unsafe.Offsetof(worker.shift))
 	WorkerDirty      = int64(unsafe.Offsetof(worker.dirty))
 )
@@ -51,7 +56,7 @@ const (
 	TargetBytes   = int64(unsafe.Offsetof(target.bytes))
 	TargetType    = int64(unsafe.Offsetof(target._type))
 	TargetTracked = int64(unsafe.Offsetof(target.tracked))
-	TargetCompact = int64(unsafe.Offsetof(target.compact))
+	TargetUsed    = int64(unsafe.Offsetof(target.used))
 	TargetSize    = int64(unsafe.Sizeof(target))
 )
 
@@ -60,6 +65,13 @@ const (
 	ExtentMemory = int64(unsafe.Offsetof(extent.memory))
 	ExtentBytes  = int64(unsafe.Offsetof(extent.bytes))
 	ExtentSize   = int64(unsafe.Sizeof(extent))
+)
+
+// Offsets into a TiArena and a TiLevel, and the size of a level.
+const (
+	ArenaLevels    = int64(C.sizeof_TiArena)
+	LevelUsedBytes = int64(unsafe.Offsetof(level.used_bytes))
+	LevelSize      = int64(unsafe.Sizeof(level))
 )
 
 // The constants of abi.h.

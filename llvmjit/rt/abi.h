@@ -2,12 +2,16 @@
 #ifndef TI_ABI_H
 #define TI_ABI_H
 
+#include "arena.h"
 #include "runtime.h"
 
 enum {
     TI_MAX_TARGETS = 8,  /* scatter targets of one task */
     TI_BLOCK_SHIFT = 9,  /* log2 of the bytes that one dirty mark covers */
 };
+
+/* The words of a roster's entry, as in core/ir, and how many follow the last entry. */
+enum { TI_ROSTER_BLOCK, TI_ROSTER_BEGIN, TI_ROSTER_END, TI_ROSTER_INDEX, TI_ROSTER_SLACK = 512 };
 
 typedef enum { TI_SUM_I32, TI_SUM_I64, TI_SUM_F32, TI_SUM_F64 } TiSumType;
 
@@ -17,7 +21,7 @@ typedef struct {
     int64_t bytes;
     int64_t type;    /* a TiSumType */
     int64_t tracked; /* the code marks the blocks that it touches */
-    int64_t compact; /* its touched bytes lie close together however big it is, as in a sparse tree */
+    const int64_t *used; /* if not null, only so many of its bytes are touched, as in the pool of a sparse tree */
 } TiTarget;
 
 /* One run of a parallel loop. A unit is one pass through its body: as many iterations as it has lanes. */
@@ -57,6 +61,12 @@ struct TiWorker {
     int32_t (*grow)(TiWorker *, int64_t number, int64_t bytes, TiExtent *);
     TiExtent *arrays;
     int64_t array_count;
+    /* For sparse trees: see ir.Claim, ir.Append, ir.Deactivate and ir.Roster. Non-zero means no memory, except from append. */
+    int32_t (*claim)(TiWorker *, TiArena *, int64_t level, char *gates, int64_t scale, uint64_t lanes,
+                     const int64_t *indices, int32_t *values);
+    int32_t (*append)(TiWorker *, TiArena *, int64_t level, int64_t gate);
+    int32_t (*deactivate)(TiWorker *, TiArena *, int64_t level, int64_t gate);
+    int32_t (*list_cells)(TiWorker *, TiArena *, int64_t level, int64_t loop, int64_t rows, int64_t piece, int64_t results[2]);
     /* For each target: how far this thread's copy is from it, and the copy's dirty marks, or null. */
     int64_t shift[TI_MAX_TARGETS];
     uint8_t *dirty[TI_MAX_TARGETS];

@@ -20,6 +20,7 @@ from taichi_go._data import (
     root,
 )
 from taichi_go._data.axes import axes, i, ij, ijk, ijkl, ijl, ik, ikl, il, j, jk, jkl, jl, k, kl, l
+from taichi_go._data.bitpacked import BitpackedFields
 from taichi_go._data.declare import Layout, field
 from taichi_go._data.ndarray import ndarray
 from taichi_go._data.snode import deactivate_all_snodes
@@ -132,7 +133,7 @@ from taichi_go.types._annotations import TemplateHint as Template
 from taichi_go.types._struct_type import dataclass
 
 # Loaded on first use, to keep `import taichi_go` fast: submodules, and names with the module that defines each.
-_LAZY_MODULES = {"ad", "algorithms", "linalg", "profiler", "math", "tools", "ui"}
+_LAZY_MODULES = {"ad", "algorithms", "linalg", "profiler", "math", "sparse", "tools", "ui"}
 _LAZY_NAMES = {
     **dict.fromkeys(("eig", "polar_decompose", "solve", "svd", "sym_eig"), "_decompositions"),
     "randn": "_randn",

@@ -70,6 +70,7 @@ class Config:
     ad_stack_size: int = 0
     cpu_max_num_threads: int = dataclasses.field(default_factory=usable_cpus)
     simd_width: int = 0  # 0 lets the compiler choose for each loop
+    sparse_memory_MB: int = 0  # for the active blocks of each sparse tree; 0 is three quarters of the machine
     kernel_profiler: bool = False
     offline_cache: bool = True
     offline_cache_file_path: str = dataclasses.field(default_factory=_cache_folder)
@@ -145,7 +146,7 @@ def _check_ranges(config: Config) -> None:
             raise ValueError(f"ti.init(): {name} must be one of {values}, not {getattr(config, name)}")
     if not 1 <= config.cpu_max_num_threads <= MAX_THREADS:
         raise ValueError(f"ti.init(): cpu_max_num_threads must be 1 to {MAX_THREADS}, not {config.cpu_max_num_threads}")
-    for name in ("unrolling_limit", "ad_stack_size", "offline_cache_max_size_of_files"):
+    for name in ("unrolling_limit", "ad_stack_size", "sparse_memory_MB", "offline_cache_max_size_of_files"):
         if getattr(config, name) < 0:
             raise ValueError(f"ti.init(): {name} cannot be negative")
     _logging.rank(config.log_level)

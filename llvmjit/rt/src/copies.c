@@ -85,6 +85,8 @@ DEFINE_ADD(add_f64, double, int64_t)
 static void (*const add[])(char *, const char *, size_t) = {
     [TI_SUM_I32] = add_i32, [TI_SUM_I64] = add_i64, [TI_SUM_F32] = add_f32, [TI_SUM_F64] = add_f64};
 
+static size_t used_bytes(const TiTarget *target) { return (size_t)(target->used ? TI_PEEK(*target->used) : target->bytes); }
+
 static void merge_blocks(const TiTarget *target, Copy *copy, size_t first, size_t last) {
     uint8_t *marks = marks_of(copy);
     size_t merged = 0;
@@ -110,6 +112,7 @@ typedef struct {
     const TiTask *task;
     int threads;
     size_t parts, next_part;
+    size_t bytes[TI_MAX_TARGETS];
 } Merge;
 
 /* A part is the same slice of every target, so that one thread handles the targets that share their bytes. */
@@ -119,7 +122,7 @@ static void merge_parts(void *argument, int self, TiWorker *worker) {
     for (size_t part; (part = __atomic_fetch_add(&merge->next_part, 1, __ATOMIC_RELAXED)) < merge->parts;) {
         for (int64_t k = 0; k < merge->task->target_count; k++) {
             const TiTarget *target = &merge->task->targets[k];
-            size_t eights = (size_t)target->bytes / (8 * BLOCK) + 1;
+            size_t eights = merge->bytes[k] / (8 * BLOCK) + 1;
             for (int thread = 1; thread < merge->threads; thread++) {
                 if (!threads[thread].open) continue;
                 merge_blocks(target, &threads[thread].copies[k], eights * part / merge->parts * 8,
@@ -132,10 +135,11 @@ static void merge_parts(void *argument, int self, TiWorker *worker) {
 void ti_copies_merge(TiRun *run, int count, const TiTask *task) {
     int64_t bytes = 0;
     for (int thread = 1; thread < count; thread++) {
-        for (int64_t k = 0; threads[thread].open && k < task->target_count; k++) bytes += task->targets[k].bytes;
+        for (int64_t k = 0; threads[thread].open && k < task->target_count; k++) bytes += (int64_t)used_bytes(&task->targets[k]);
     }
     int helpful = (int)TI_MIN(count, 1 + bytes / (64 << 10));
-    Merge merge = {task, count, (size_t)helpful * PARTS_PER_THREAD, 0};
+    Merge merge = {task, count, (size_t)helpful * PARTS_PER_THREAD, 0, {0}};
+    for (int64_t k = 0; k < task->target_count; k++) merge.bytes[k] = used_bytes(&task->targets[k]);
     ti_pool_run(run, helpful, merge_parts, &merge);
     for (int thread = 1; thread < count; thread++) threads[thread].open = false;
 }

@@ -36,6 +36,8 @@ typedef struct TiRun {
     pthread_mutex_t print_lock;
     uint64_t *prints;
     size_t print_words, print_room;
+    int64_t task_number; /* of the last task that it ran on the pool */
+    struct TiRoster *rosters;
 } TiRun;
 
 /* launch.c */
@@ -65,6 +67,10 @@ void ti_free_arrays(TiWorker *worker);
 
 /* task.c */
 int32_t ti_run_task(TiWorker *worker, const TiTask *task);
+
+/* sparse.c */
+void ti_sparse_join(TiWorker *worker);
+void ti_rosters_free(TiRun *run);
 
 /* copies.c: each pool thread's private copies of the scatter targets. Only while the pool is held. */
 bool ti_copies_open(int thread, const TiTask *task, TiWorker *worker);

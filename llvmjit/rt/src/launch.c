@@ -118,6 +118,7 @@ void ti_worker_join(TiWorker *worker, TiRun *run) {
     worker->fail = fail;
     worker->run_task = ti_run_task;
     worker->grow = ti_grow;
+    ti_sparse_join(worker);
 }
 
 TiStatus ti_launch(TiLaunch *launch) {
@@ -130,6 +131,7 @@ TiStatus ti_launch(TiLaunch *launch) {
     ti_set_float_flags(ti_kernel_flags(run.host_flags));
     launch->body(worker, NULL, 0, 0);
     if (worker->arrays) ti_free_arrays(worker);
+    if (run.rosters) ti_rosters_free(&run);
     if (run.prints) serve(&run);
     ti_set_float_flags(run.host_flags);
     launch->any_warning |= worker->warning;

@@ -32,6 +32,7 @@ typedef struct {
 } Plan;
 
 static Share shares[TI_MAX_THREADS]; /* belong to whoever holds the pool */
+static int64_t tasks_run;            /* likewise */
 static bool eager;
 
 /* TI_EAGER_THREADS makes every loop use every thread, so that small tests meet races. */
@@ -85,7 +86,7 @@ static void work(void *argument, int thread, TiWorker *worker) {
 static bool copies_too_big(const TiTask *task, int threads) {
     double bytes = 0;
     for (int64_t k = 0; k < task->target_count; k++) {
-        if (!task->targets[k].compact) bytes += (double)task->targets[k].bytes * (threads - 1);
+        if (!task->targets[k].used) bytes += (double)task->targets[k].bytes * (threads - 1);
     }
     return bytes > MOST_COPY_BYTES && (double)task->units * 8 * 4096 > MOST_COPY_BYTES;
 }
@@ -107,6 +108,7 @@ static int32_t run_on_pool(Plan *plan, TiWorker *worker, TiLoop *loop, int64_t b
         shares[thread].next = TI_MIN(task->units, begin + thread * each);
         shares[thread].end = TI_MIN(task->units, shares[thread].next + each);
     }
+    worker->run->task_number = ++tasks_run;
     plan->contended = copies_too_big(task, plan->threads);
     ti_pool_run(worker->run, plan->threads, work, plan);
     remember(loop, plan->callers_cycles, plan->callers_units);

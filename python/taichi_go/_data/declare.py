@@ -17,6 +17,7 @@ from taichi_go._data.struct_field import StructField
 from taichi_go._data.tree import Origin
 from taichi_go._errors import TaichiSyntaxError, TaichiTypeError
 from taichi_go.types._matrix_type import MatrixType, check_element_shape
+from taichi_go.types._quant_type import QuantType
 from taichi_go.types._struct_type import StructType
 
 
@@ -78,7 +79,11 @@ def _make(dtype: Any, name: str, declared_at: str) -> Field:
         return _make_struct(dtype.members, dtype.methods, name, declared_at)
     if isinstance(dtype, MatrixType):
         return _make_matrix(dtype.shape, dtype.dtype, name, declared_at)
-    return ScalarField(_dtypes.resolve(dtype), name, declared_at=declared_at)
+    return ScalarField(_scalar_type(dtype), name, declared_at=declared_at)
+
+
+def _scalar_type(dtype: Any) -> _dtypes.DataType | QuantType:
+    return dtype if isinstance(dtype, QuantType) else _dtypes.resolve(dtype)
 
 
 def _make_matrix(element_shape: tuple[int, ...], dtype: Any, name: str, declared_at: str) -> MatrixField:
@@ -90,7 +95,9 @@ def _make_matrix(element_shape: tuple[int, ...], dtype: Any, name: str, declared
             raise TaichiTypeError(f"a list of types must have the shape of an element, {element_shape}")
     else:
         dtypes = [dtype] * count
-    components = [ScalarField(_dtypes.resolve(each), name, declared_at=declared_at) for each in dtypes]
+    components = [ScalarField(_scalar_type(each), name, declared_at=declared_at) for each in dtypes]
+    if any(each._quant for each in components) and len({each.dtype for each in components}) > 1:
+        raise RuntimeError("the quantised entries of a vector or matrix must all have the same compute type")
     return MatrixField(components, element_shape, name)
 
 
@@ -106,8 +113,9 @@ def _declare(
         raise TaichiTypeError(f"layout must be ti.Layout.AOS or ti.Layout.SOA, not {layout!r}")
     needs = tuple(role for role, needed in zip(DERIVATIVES, (needs_grad, needs_dual)) if needed)
     for scalar in made._scalars():
-        if needs and scalar.dtype.numpy.kind != "f":
-            raise RuntimeError(f"needs_{needs[0]}=True is for floating-point fields, and this one holds {scalar.dtype}")
+        if needs and (scalar.dtype.numpy.kind != "f" or scalar._quant):
+            held = scalar._quant or scalar.dtype
+            raise RuntimeError(f"needs_{needs[0]}=True is for floating-point fields, and this one holds {held}")
         scalar._needs = needs
     if shape is None:
         if order is not None or offset is not None:

@@ -11,6 +11,7 @@ MARGIN = 1024
 """Readable bytes on either side of a block, for vector loads that overhang it. Equals Go's `layout.Margin`."""
 
 _CACHE_LINE = 64
+_MAP_NORESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)  # Python names it from 3.13 on.
 _MAP_FROM = 1 << 20
 _HUGE_PAGES_FROM = 4 << 20
 
@@ -31,6 +32,29 @@ def allocate(nbytes: int) -> np.ndarray:
         start = MARGIN + next(_mapping_numbers) * _STAGGER_STEP % _STAGGER_SPAN
         padded = np.frombuffer(_map(start + nbytes + MARGIN), np.uint8)
     return padded[start : start + nbytes]
+
+
+def reserve(nbytes: int) -> np.ndarray:
+    """Like `allocate`, for a block of which only a little will be touched. It may be larger than the machine."""
+    try:
+        mapping = mmap.mmap(-1, nbytes + 2 * MARGIN, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE)
+    except (OSError, OverflowError) as error:
+        raise MemoryError(
+            f"cannot reserve {nbytes / 2**30:,.1f} GiB of addresses for a sparse layout ({error}); "
+            "a lower sparse_memory_MB in ti.init needs fewer"
+        ) from None
+    with contextlib.suppress(OSError):  # One touched byte would otherwise cost megabytes.
+        mapping.madvise(mmap.MADV_NOHUGEPAGE)
+    return np.frombuffer(mapping, np.uint8)[MARGIN : MARGIN + nbytes]
+
+
+@functools.cache
+def default_sparse_bytes() -> int:
+    """Return how much the active blocks of one tree may take: three quarters of the machine, or of the container."""
+    limit = min(_machine_bytes(), 1 << 40)
+    with contextlib.suppress(OSError, ValueError), open("/sys/fs/cgroup/memory.max") as setting:
+        limit = min(limit, int(setting.read()))
+    return int(limit) * 3 // 4
 
 
 def require_room(nbytes: int) -> None:

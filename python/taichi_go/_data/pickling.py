@@ -22,8 +22,8 @@ FORMAT = 1
 def reduce_field(field: Field) -> tuple[Any, ...]:
     """Keep the element type, shape, offset, name, values and derivatives. The layout becomes the default one."""
     scalars = list(field._scalars())
-    if any(scalar.snode._is_sparse() for scalar in scalars):
-        raise pickle.PicklingError("a sparse field cannot be pickled; pickle its to_numpy() instead")
+    if any(scalar.snode._is_sparse() or scalar._quant for scalar in scalars):
+        raise pickle.PicklingError("a sparse or quantised field cannot be pickled; pickle its to_numpy() instead")
     if len({(scalar.shape, scalar._offset) for scalar in scalars}) != 1:
         raise pickle.PicklingError("the members of this field differ in shape; pickle them one by one")
     state = {

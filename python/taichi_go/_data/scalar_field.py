@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 
 from taichi_go import _native, _tracing
-from taichi_go._data import indexing, sparse
+from taichi_go._data import indexing
 from taichi_go._data.exchange import as_whole
 from taichi_go._data.field import Field
+from taichi_go._data.quant_storage import QuantStorage
 from taichi_go._data.snode import SNode
+from taichi_go._data.sparse import SparseStorage
 from taichi_go._data.storage import DenseStorage, Storage
 from taichi_go._data.weak_list import WeakList
 from taichi_go._dtypes import DataType
+from taichi_go.types._quant_type import QuantType
 
 _placed_derivatives: "WeakList[ScalarField]" = WeakList()
 
@@ -26,8 +29,11 @@ def placed_derivatives(role: str) -> list["ScalarField"]:
 class ScalarField(_native.Cells, Field):
     """A field of numbers. `[]` with plain integers is served in C; `_get_item` and `_set_item` take the rest."""
 
-    def __init__(self, dtype: DataType, name: str = "", role: str = "primal", declared_at: str = "") -> None:
-        self._dtype = dtype
+    def __init__(
+        self, dtype: DataType | QuantType, name: str = "", role: str = "primal", declared_at: str = ""
+    ) -> None:
+        self._quant = dtype if isinstance(dtype, QuantType) else None
+        self._dtype = dtype.compute if isinstance(dtype, QuantType) else dtype
         self._name = name
         self._role = role
         self._declared_at = declared_at
@@ -50,7 +56,7 @@ class ScalarField(_native.Cells, Field):
         return self
 
     def _derivative(self, role: str) -> "ScalarField | None":
-        if self._role != "primal" or self._dtype.numpy.kind != "f":
+        if self._role != "primal" or self._dtype.numpy.kind != "f" or self._quant:
             return None
         if role not in self._derivatives:
             name = self._name and f"{self._name}.{role}"
@@ -70,8 +76,8 @@ class ScalarField(_native.Cells, Field):
         storage = self._storage
         if storage is None or storage.is_closed:
             leaf = self.snode
-            storage = sparse.open_storage(leaf) if leaf._is_sparse() else DenseStorage(leaf, self._dtype.numpy)
-            self._storage = storage
+            kind = QuantStorage if self._quant else SparseStorage if leaf._is_sparse() else DenseStorage
+            storage = self._storage = kind(leaf, self._dtype.numpy)
         return storage
 
     def _open_for_subscripts(self) -> Storage:

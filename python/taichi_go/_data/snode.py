@@ -5,11 +5,11 @@ import weakref
 from collections.abc import Iterator
 from typing import Any
 
-from taichi_go import _tracing
-from taichi_go._data import pending, sparse
+from taichi_go import _native, _tracing
+from taichi_go._data import bitpacked, pending
 from taichi_go._data.axes import Axis, check_extents, check_offset, integers
 from taichi_go._data.tree import SPARSE_KINDS, Node, Origin, Tree, live_trees
-from taichi_go._errors import TaichiRuntimeError, TaichiTypeError, UnsupportedError
+from taichi_go._errors import TaichiRuntimeError, TaichiTypeError
 
 
 class SNode:
@@ -43,17 +43,31 @@ class SNode:
 
     def quant_array(self, axes: Any, dimensions: Any, max_num_bits: int) -> "SNode":
         """Add a child that packs its quantised cells into one word."""
-        raise UnsupportedError("quantised types are not supported")
+        return self._divide("quant_array", axes, dimensions, dtype=bitpacked.word_type(max_num_bits))
 
     def place(self, *args: Any, offset: Any = None) -> "SNode":
         """Store the given fields in each cell, side by side. Their indices start at `offset` instead of 0."""
         self._check_can_grow()
         least = check_offset(offset, self.shape)
-        fields = list(_scalar_fields(args))
+        items = list(_placeable(args))
+        fields = [field for item in items for field in _fields_of(item)]
         if any(field._leaf is not None for field in fields) or len(set(fields)) != len(fields):
             raise TaichiRuntimeError("a field can be placed only once")
-        for field in fields:
-            self._hold(field, least)
+        if self._node.kind == "quant_array":
+            if len(items) + len(self._node.children) != 1 or items != fields:
+                raise TaichiRuntimeError("a quant_array holds exactly one scalar field")
+            encoding = bitpacked.array_encoding(fields[0], self._node.sizes, self._node.details["dtype"])
+            self._hold(fields[0], least, quant=encoding)
+            return self
+        if any(getattr(item, "_quant", None) for item in items):
+            raise TaichiTypeError("a quantised field must be placed in a ti.BitpackedFields or under a quant_array")
+        for item in items:
+            if isinstance(item, bitpacked.BitpackedFields):
+                word, item._is_placed = self._add(Node("bitpacked", details={"dtype": item._word})), True
+                for field, encoding in item._members:
+                    word._hold(field, least, quant=encoding)
+            else:
+                self._hold(item, least)
         return self
 
     def lazy_grad(self) -> None:
@@ -77,8 +91,8 @@ class SNode:
     def deactivate_all(self) -> None:
         """Deactivate every cell of the sparse nodes at and below this one."""
         _tracing.require_python_scope("deactivate_all()")
-        if any(node.kind in SPARSE_KINDS for node in self._node.walk()):
-            sparse.deactivate_all(self)
+        if not self._tree.is_open and any(node.kind in SPARSE_KINDS for node in self._node.walk()):
+            _native.sparse_clear(self._tree._memory, self._levels()[0])
 
     @property
     def _id(self) -> int:
@@ -112,17 +126,29 @@ class SNode:
             extents[axis] = extents.get(axis, 1) * size
         return extents
 
+    def _stored_shape(self) -> tuple[int, ...]:
+        """Like `shape`, but all the cells of a quant_array count as their one word."""
+        packed = next((each._node for each in self._ancestry() if each._node.kind == "quant_array"), Node("dense"))
+        sizes = dict(zip(packed.axes, packed.sizes))
+        return tuple(extent // sizes.get(axis, 1) for axis, extent in sorted(self._extents().items()))
+
+    def _levels(self) -> list[int]:
+        """Return the numbers of the node's first and last level in the table of a sparse tree."""
+        return self._tree.report["nodes"][self._id]["levels"]
+
     def _physical_index_position(self) -> dict[int, int]:
         return dict(enumerate(sorted(self._extents())))
 
     def _check_can_grow(self) -> None:
         _tracing.require_python_scope("building a layout")
         self._tree.check_open()
-        if self._node.kind == "place":
+        if self._node.kind in ("place", "bitpacked"):
             raise TaichiRuntimeError("a field's own SNode cannot have children; use its parent()")
 
     def _divide(self, kind: str, axes: Any, dimensions: Any, **details: Any) -> "SNode":
         self._check_can_grow()
+        if self._node.kind == "quant_array":
+            raise TaichiRuntimeError("a quant_array holds a field, and cannot be divided further")
         numbers, sizes = _axis_numbers(axes), integers(dimensions, "a size")
         if len(sizes) == 1:
             sizes *= len(numbers)
@@ -137,8 +163,9 @@ class SNode:
         self._node.children.append(node)
         return SNode(self._tree, node, self)
 
-    def _hold(self, field: Any, least: tuple[int, ...]) -> None:
-        field._settle(self._add(Node("place", details={"dtype": field.dtype.name}, field=weakref.ref(field))), least)
+    def _hold(self, field: Any, least: tuple[int, ...], **details: Any) -> None:
+        place = Node("place", details={"dtype": field.dtype.name, **details}, field=weakref.ref(field))
+        field._settle(self._add(place), least)
 
     def _place_derivatives(self, role: str) -> None:
         self._tree.check_open()
@@ -167,10 +194,17 @@ def _axis_numbers(axes: Any) -> tuple[int, ...]:
     return tuple(axis.value for axis in listed)
 
 
-def _scalar_fields(items: Any) -> Iterator[Any]:
+def _fields_of(item: Any) -> list[Any]:
+    return [field for field, _ in item._members] if isinstance(item, bitpacked.BitpackedFields) else [item]
+
+
+def _placeable(items: Any) -> Iterator[Any]:
+    """Yield the scalar fields and the BitpackedFields among the arguments of `place`."""
     for item in items:
         if isinstance(item, list | tuple):
-            yield from _scalar_fields(item)
+            yield from _placeable(item)
+        elif isinstance(item, bitpacked.BitpackedFields):
+            yield item
         elif hasattr(item, "_scalars"):
             yield from item._scalars()
         else:

@@ -25,6 +25,9 @@ class Storage(abc.ABC):
     view: np.ndarray | None = None
     """All elements as one array without a copy, if strides can express the layout."""
 
+    shares_exponent = False
+    """Whether what is stored here limits the precision of other fields."""
+
     is_closed = False
     """Set when the tree dies."""
 
@@ -59,7 +62,7 @@ class DenseStorage(Storage):
     def __init__(self, leaf: SNode, dtype: np.dtype, element_shape: Index = (), entry_stride: int = 0) -> None:
         placement = leaf._tree.report["nodes"][leaf._id]
         self.dtype = dtype
-        self._shape = leaf.shape + element_shape
+        self._shape = leaf._stored_shape() + element_shape
         self._element_rank = len(element_shape)
         digits = [_merge(placement["digits"], position) for position in range(len(leaf.shape))]
         self._radices = [[size for size, _ in of_index] for of_index in digits]
@@ -121,7 +124,7 @@ def uniform_stride(leaves: Sequence[SNode]) -> int | None:
     first = leaves[0]
     if any(leaf._tree is not first._tree or leaf._node.details != first._node.details for leaf in leaves):
         return None
-    if any(leaf._is_sparse() for leaf in leaves):
+    if any(leaf._is_sparse() or "quant" in leaf._node.details for leaf in leaves):
         return None
     placements = [first._tree.report["nodes"][leaf._id] for leaf in leaves]
     steps = {after["start"] - before["start"] for before, after in zip(placements, placements[1:])}
@@ -142,7 +145,13 @@ class ScatteredStorage(Storage):
         values = [entry._open().read(index) for entry in self._entries]
         return np.array(values, self.dtype).reshape(self._element_shape)
 
+    def _sharing_exponents(self) -> list[Storage]:
+        """Return the entries to zero before a write, lest their old values cost the new ones their precision."""
+        return [storage for entry in self._entries if (storage := entry._open()).shares_exponent]
+
     def write(self, index: Index, value: np.ndarray) -> None:
+        for storage in self._sharing_exponents():
+            storage.write(index, 0.0)
         for entry, number in zip(self._entries, np.broadcast_to(value, self._element_shape).flat):
             entry._open().write(index, entry.dtype._convert(number))
 
@@ -151,9 +160,13 @@ class ScatteredStorage(Storage):
         return stacked.reshape(stacked.shape[:-1] + self._element_shape)
 
     def assign(self, values: np.ndarray) -> None:
+        for storage in self._sharing_exponents():
+            storage.fill(np.zeros(()))
         for entry, position in zip(self._entries, np.ndindex(self._element_shape)):
             entry._open().assign(values[(..., *position)])
 
     def fill(self, element: np.ndarray) -> None:
+        for storage in self._sharing_exponents():
+            storage.fill(np.zeros(()))
         for entry, number in zip(self._entries, np.broadcast_to(element, self._element_shape).flat):
             entry._open().fill(np.array(number).astype(entry.dtype.numpy))

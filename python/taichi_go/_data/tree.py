@@ -70,7 +70,7 @@ class Tree:
     """Open to new nodes until it freezes, allocated when first used, and dead once destroyed or reset."""
 
     def __init__(self, origin: Origin) -> None:
-        _runtime.config()
+        self._sparse_bytes = _runtime.config().sparse_memory_MB << 20 or memory.default_sparse_bytes()
         self.origin = origin
         self.root = Node("root")
         self.dependants: WeakList[Closable] = WeakList()
@@ -103,6 +103,8 @@ class Tree:
         if self._description is None:
             for number, node in enumerate(self.root.walk()):
                 node.id = number
+                if node.kind in SPARSE_KINDS:
+                    self.root.details["memory_limit"] = self._sparse_bytes
             self._description = json.dumps(self.root.describe(), separators=(",", ":"))
 
     @property
@@ -125,9 +127,18 @@ class Tree:
         """The tree's bytes. Whoever holds this array keeps them mapped, whatever happens to the tree."""
         block = self._blocks.get(None)
         if block is None:
-            block = self._blocks.setdefault(None, memory.allocate(self.report["size"]))
+            block = self._blocks.setdefault(None, self._allocate())
         self._check_not_dead()
         return block
+
+    def _allocate(self) -> np.ndarray:
+        report = self.report
+        if not report["table"]:
+            return memory.allocate(report["size"])
+        memory.require_room(report["fixed_size"])
+        arena = memory.reserve(report["size"])
+        arena.view(np.int64)[: len(report["table"])] = report["table"]
+        return arena
 
     @property
     def address(self) -> int:

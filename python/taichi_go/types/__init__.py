@@ -4,6 +4,7 @@ from typing import Any as _Any
 
 from taichi_go import _compat
 from taichi_go._dtypes import DataType, f16, f32, f64, i8, i16, i32, i64, u1, u8, u16, u32, u64
+from taichi_go.types import quant
 from taichi_go.types._annotations import (
     NDArray,
     NdarrayType,
@@ -25,8 +26,8 @@ uint1, uint8, uint16, uint32, uint64 = u1, u8, u16, u32, u64
 __all__ = [
     "ArgPackType", "DataType", "MatrixType", "NDArray", "NdarrayType", "RefType", "StructType", "Template",
     "VectorType", "argpack", "f16", "f32", "f64", "float16", "float32", "float64", "i8", "i16", "i32", "i64", "int8",
-    "int16", "int32", "int64", "is_integral", "is_real", "is_signed", "is_tensor", "matrix", "ndarray", "ref",
-    "sparse_matrix_builder", "struct", "template", "u1", "u8", "u16", "u32", "u64", "uint1", "uint8", "uint16",
+    "int16", "int32", "int64", "is_integral", "is_real", "is_signed", "is_tensor", "matrix", "ndarray", "quant",
+    "ref", "sparse_matrix_builder", "struct", "template", "u1", "u8", "u16", "u32", "u64", "uint1", "uint8", "uint16",
     "uint32", "uint64", "vector",
 ]  # fmt: skip
 

@@ -1,0 +1,164 @@
+/* Handing out and taking back the blocks of a sparse tree. */
+#include "internal.h"
+
+#include <sched.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "../arena.h"
+
+enum { SPINS_BEFORE_YIELD = 256, GIVE_BACK_FROM = 256 << 10 };
+
+/* One lock guards the free lists of all trees, so that fork can wait for it. It is held for a few instructions. */
+static _Alignas(TI_CACHE_LINE) int32_t locked;
+
+static void lock(void) {
+    for (int spins = 0; TI_PEEK(locked) || __atomic_exchange_n(&locked, 1, __ATOMIC_ACQUIRE); spins++) {
+        if (spins < SPINS_BEFORE_YIELD) ti_pause();
+        else sched_yield();
+    }
+}
+
+static void unlock(void) { __atomic_store_n(&locked, 0, __ATOMIC_RELEASE); }
+
+__attribute__((constructor)) static void set_up(void) { pthread_atfork(lock, unlock, unlock); }
+
+static char *block_at(TiArena *arena, const TiLevel *level, int32_t block) {
+    return (char *)arena + level->pool + block * level->block_size;
+}
+
+static int32_t *free_list(TiArena *arena, const TiLevel *level) { return (int32_t *)((char *)arena + level->free_list); }
+
+static void free_the_retired(TiLevel *level) {
+    level->free += level->retired;
+    level->retired = 0;
+}
+
+/* A big block gives its pages back instead, so that it again costs only what is touched. */
+static void zero(char *block, size_t bytes) {
+    if (bytes >= GIVE_BACK_FROM) {
+        size_t page = (size_t)getpagesize(), head = -(uintptr_t)block % page, pages = (bytes - head) / page * page;
+        if (!madvise(block + head, pages, MADV_DONTNEED)) {
+            memset(block, 0, head);
+            block += head + pages, bytes -= head + pages;
+        }
+    }
+    memset(block, 0, bytes);
+}
+
+/* Returns a block of zeros, or TI_NO_BLOCK. */
+static int32_t take(TiArena *arena, TiLevel *level, TiTaskNumber task) {
+    int32_t *list = free_list(arena, level), block = TI_NO_BLOCK;
+    lock();
+    int64_t next = TI_MAX(1, level->used_bytes / level->block_size);
+    bool can_grow = next < level->blocks && arena->taken + level->block_size <= arena->limit;
+    if (level->retired_by != task || (!level->free && !can_grow)) free_the_retired(level);
+    bool reused = level->free > 0;
+    if (reused) {
+        block = list[--level->free];
+        list[level->free] = list[level->free + level->retired];
+    } else if (can_grow) {
+        block = (int32_t)next;
+        TI_POKE(level->used_bytes, (next + 1) * level->block_size);
+        arena->taken += level->block_size;
+    }
+    unlock();
+    if (reused) zero(block_at(arena, level, block), (size_t)level->block_size);
+    return block;
+}
+
+static void give_back(TiArena *arena, TiLevel *level, int32_t block, TiTaskNumber task) {
+    lock();
+    if (level->retired_by != task) free_the_retired(level);
+    level->retired_by = task;
+    /* Only a program that uses a block while deactivating it could fill the list. */
+    if (level->free + level->retired < level->blocks) free_list(arena, level)[level->free + level->retired++] = block;
+    if (task == TI_ALONE) free_the_retired(level);
+    unlock();
+}
+
+int32_t ti_arena_claim(TiArena *arena, TiLevel *level, char *gate, TiTaskNumber task) {
+    if (level->kind == TI_BITMASKED) {
+        TI_POKE(*gate, 1);
+        return 1;
+    }
+    int32_t *link = (int32_t *)gate, seen = __atomic_load_n(link, __ATOMIC_ACQUIRE);
+    if (seen) return seen;
+    int32_t block = take(arena, level, task);
+    if (block == TI_NO_BLOCK) return (seen = __atomic_load_n(link, __ATOMIC_ACQUIRE)) ? seen : TI_NO_BLOCK;
+    if (__atomic_compare_exchange_n(link, &seen, block, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) return block;
+    give_back(arena, level, block, task);
+    return seen;
+}
+
+static void clear_array(TiArena *arena, TiLevel *level, char *array, TiTaskNumber task);
+
+static void clear_cell(TiArena *arena, const TiLevel *level, char *cell, TiTaskNumber task) {
+    for (int64_t child = level->first_child; child; child = arena->levels[child].next_sibling) {
+        clear_array(arena, &arena->levels[child], cell + arena->levels[child].offset, task);
+    }
+}
+
+static void clear_link(TiArena *arena, TiLevel *level, int32_t *link, TiTaskNumber task) {
+    int32_t block = TI_PEEK(*link) ? __atomic_exchange_n(link, 0, __ATOMIC_ACQ_REL) : 0;
+    if (!block) return;
+    clear_cell(arena, level, block_at(arena, level, block), task);
+    give_back(arena, level, block, task);
+}
+
+/* Nothing that is zero already is written, since its page may never have been touched. */
+static void clear_array(TiArena *arena, TiLevel *level, char *array, TiTaskNumber task) {
+    if (level->kind == TI_POINTER) {
+        /* Backwards, so that the next activations get the blocks in their old order. */
+        for (int64_t k = level->cells; k--;) clear_link(arena, level, (int32_t *)array + k, task);
+        return;
+    }
+    if (level->kind == TI_LIST && TI_PEEK(*(int32_t *)array)) TI_POKE(*(int32_t *)array, 0);
+    for (int64_t k = 0; level->kind == TI_BITMASKED && k < level->cells; k++) {
+        if (TI_PEEK(array[k])) TI_POKE(array[k], 0);
+    }
+    for (int64_t k = 0; level->first_child && k < level->cells; k++) {
+        clear_cell(arena, level, array + level->header + k * level->stride, task);
+    }
+}
+
+void ti_arena_deactivate(TiArena *arena, TiLevel *level, char *gate, TiTaskNumber task) {
+    if (level->kind == TI_POINTER) clear_link(arena, level, (int32_t *)gate, task);
+    else if (level->kind == TI_LIST) clear_array(arena, level, gate, task);
+    else TI_POKE(*gate, 0);
+}
+
+typedef struct {
+    TiVisit walk;
+    TiArena *arena;
+    TiLevel *level;
+} Clearing;
+
+static bool clear_in(TiVisit *walk, char *cell) {
+    Clearing *clearing = (Clearing *)walk;
+    clear_array(clearing->arena, clearing->level, cell + clearing->level->offset, TI_ALONE);
+    return true;
+}
+
+void ti_arena_clear(TiArena *arena, TiLevel *level) {
+    Clearing clearing = {{.visit = clear_in}, arena, level};
+    if (level == arena->levels) clear_cell(arena, level, (char *)arena, TI_ALONE);
+    else ti_arena_visit(arena, &arena->levels[level->parent], &clearing.walk);
+}
+
+/* The entry gets its memory before the list grows, so a failure leaves the list as it was. */
+int32_t ti_arena_append(TiArena *arena, TiLevel *list, char *gate, TiTaskNumber task) {
+    int32_t *length = (int32_t *)gate, old = TI_PEEK(*length);
+    do {
+        if (old >= list->capacity) return TI_LIST_FULL;
+        char *array = gate + list->header;
+        int64_t rest = old;
+        for (TiLevel *level = list + 1; level->kind == TI_POINTER; level++) {
+            int64_t position = rest >> __builtin_ctzll((uint64_t)level->span);
+            int32_t block = ti_arena_claim(arena, level, array + position * level->stride, task);
+            if (block == TI_NO_BLOCK) return TI_NO_BLOCK;
+            array = block_at(arena, level, block), rest &= level->span - 1;
+        }
+    } while (!__atomic_compare_exchange_n(length, &old, old + 1, true, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED));
+    return old;
+}
