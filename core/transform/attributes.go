@@ -55,6 +55,9 @@ func (t *ASTTransformer) attribute(owner Value, name string) Value {
 		if v.Kind == Field && name == "fill" {
 			return method("field", name, v)
 		}
+		if list := t.soleList(v, name); list != nil {
+			return method("list", name, list)
+		}
 	}
 	if !IsStatic(owner) {
 		panic(t.noAttribute(owner, name, nil))

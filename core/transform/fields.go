@@ -104,6 +104,19 @@ func (t *ASTTransformer) fieldItem(f *field, indices []*ir.Instr) Value {
 		func(member Value) Value { return t.fieldItem(t.fieldOf(member), indices) })}
 }
 
+// soleList returns the list of a field whose only axis is dynamic, if the attribute is one of a list's methods.
+func (t *ASTTransformer) soleList(object *Object, attribute string) *cellList {
+	if object.Kind != Field || method("list", attribute, nil) == nil {
+		return nil
+	}
+	f := t.field(object)
+	if node := f.container().Layout; node.Kind != layout.Dynamic || len(node.UsedAxes()) > 1 ||
+		f.members != nil && slices.Contains(f.members.Names, attribute) {
+		return nil
+	}
+	return &cellList{field: f}
+}
+
 // fill is field.fill(value): a loop of its own.
 func (t *ASTTransformer) fill(a []Value) Value {
 	f, value := t.fieldOf(a[0]), t.snapshot(a[1])
