@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from .extras import require
+from taichi_go._extras import require
 
 _OUTPUT_OPTIONS = {
     # Players want 4:2:0 colour, which needs even sides.

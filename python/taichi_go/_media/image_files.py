@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from taichi_go._extras import require
+
 from . import radiance
-from .extras import require
 from .pixels import Array, to_bytes
 
 FileName: TypeAlias = str | bytes | os.PathLike[Any]

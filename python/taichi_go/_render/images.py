@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 import taichi_go as ti
+from taichi_go._extras import require
 from taichi_go._launch.kernel import library_kernel
-from taichi_go._media.extras import require
 from taichi_go._media.pixels import Array, as_array
 
 from .bands import BAND

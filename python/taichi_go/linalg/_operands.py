@@ -8,7 +8,7 @@ import numpy as np
 from taichi_go import _dtypes
 from taichi_go._data import Ndarray, ScalarNdarray
 from taichi_go._errors import TaichiRuntimeError, TaichiRuntimeTypeError
-from taichi_go._media.extras import require
+from taichi_go._extras import require
 
 
 def scipy(module: str) -> Any:

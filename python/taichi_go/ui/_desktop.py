@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from taichi_go._media.extras import require
+from taichi_go._extras import require
 from taichi_go._media.pixels import Array
 
 from . import constants as keys
