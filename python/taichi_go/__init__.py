@@ -137,6 +137,7 @@ _LAZY_MODULES = {"ad", "algorithms", "linalg", "profiler", "math", "sparse", "to
 _LAZY_NAMES = {
     **dict.fromkeys(("eig", "polar_decompose", "solve", "svd", "sym_eig"), "_decompositions"),
     "randn": "_randn",
+    "torch_function": "_torch_function",
     "GUI": "ui.gui",
     "hex_to_rgb": "ui.gui",
     "rgb_to_hex": "ui.gui",

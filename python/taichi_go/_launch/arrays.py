@@ -47,11 +47,12 @@ def _foreign_view(value: Any, wants_grad: bool) -> Array | None:
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(value, torch.Tensor):
         data = value.detach().numpy()
-        if not (wants_grad and value.requires_grad):
+        if not (value.requires_grad and (wants_grad or value.is_leaf)):
             return Array(data)
+        # As in Taichi, a leaf has a gradient after a launch even if the kernel leaves it at zero.
         if value.grad is None:
             value.grad = torch.zeros_like(value)
-        return Array(data, value.grad.detach().numpy())
+        return Array(data, value.grad.detach().numpy() if wants_grad else None)
     if isinstance(value, np.generic):
         return None
     try:
