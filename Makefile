@@ -10,7 +10,7 @@ GO_TEST_FLAGS ?=
 # The same flags as setup.py, so that the two share Go's build cache.
 export GOFLAGS := -trimpath -buildvcs=false
 
-.PHONY: demo test test-go test-python lint sanitize build clean
+.PHONY: demo test test-go test-python test-torch wheel check-wheel check-install lint sanitize build clean
 
 demo: build
 	$(BIN)/python scripts/demo.py julia.png
@@ -22,6 +22,25 @@ test-go: build
 
 test-python: build
 	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+# PyTorch is gigabytes, so it is no part of `make test`.
+test-torch: build
+	$(BIN)/pip install --quiet torch
+	$(BIN)/python -m pytest $(PYTEST_FLAGS) tests/test_torch.py
+
+wheel:
+	scripts/install-system-packages $(PYTHON) g++ llvm-22-dev libzstd-dev zlib1g-dev
+	$(PYTHON) -m venv --clear build/_wheel
+	build/_wheel/bin/pip install --quiet build wheel auditwheel patchelf
+	build/_wheel/bin/python scripts/build_wheel.py
+
+check-wheel: wheel
+	scripts/install-system-packages $(PYTHON) debootstrap
+	scripts/check-wheel build/_wheel/bin/python
+
+check-install: wheel
+	scripts/check-install $(PYTHON) dist/taichi_go-*.tar.gz
+	scripts/check-install $(PYTHON) git+file://$(CURDIR)
 
 lint: build
 	@unformatted=$$(gofmt -l bindings core llvmjit pyfront); \

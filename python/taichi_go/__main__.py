@@ -1,19 +1,20 @@
-"""The command line: `python -m taichi_go`."""
+"""The command line: `taichi-go`, or `python -m taichi_go`."""
 
 import argparse
 import os
 import sys
 from collections.abc import Sequence
 
-from taichi_go import _run, _visual_commands
+from taichi_go import _run, _upkeep_commands, _visual_commands
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
-    parser = argparse.ArgumentParser(prog="python -m taichi_go", description="Taichi's language, compiled for the CPU.")
+    parser = argparse.ArgumentParser(prog="taichi-go", description="Taichi's language, compiled for the CPU.")
     commands = parser.add_subparsers(required=True, metavar="command")
     _add_run_command(commands)
     _visual_commands.add_example_command(commands)
+    _upkeep_commands.add_commands(commands)
     options = parser.parse_args(arguments)
     return options.handler(options)
 

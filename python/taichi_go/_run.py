@@ -26,6 +26,8 @@ def run_script(path: str, arguments: Sequence[str]) -> None:
 def run_module(name: str, arguments: Sequence[str]) -> None:
     """Run a module as `__main__`."""
     sys.argv[:] = [name, *arguments]
+    if sys.path and not getattr(sys.flags, "safe_path", False):
+        sys.path[0] = os.getcwd()  # Under the `taichi-go` command it is the command's own folder.
     _alias.install()
     runpy.run_module(name, run_name="__main__", alter_sys=True)
 
