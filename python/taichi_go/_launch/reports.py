@@ -25,6 +25,7 @@ _EXCEPTIONS: dict[str, type[Exception]] = {
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _EXAMPLES = _PACKAGE + "examples" + os.sep
 _CONVERSION = re.compile(r"%([-+ #0]*)(\d*)(?:\.(\d*))?[hl]*([a-zA-Z])")
+_WRITE_LENGTH = 1 << 16  # A short record may stand for a long text.
 _WORD, _DOUBLE = struct.Struct("Q"), struct.Struct("d")
 
 
@@ -38,16 +39,16 @@ class Reporter:
     def show_prints(self, records: bytes) -> None:
         """Writes out a run of prints, each a report number, a count and that many values."""
         words = memoryview(records).cast("Q").tolist()
-        texts, position = [], 0
-        while position < len(words):
-            end = position + 2 + words[position + 1]
-            texts.append(self._text(words[position], words[position + 2 : end]))
-            report = self._reports[words[position]]
-            if report["kind"] == "overflow":
-                texts.append(locations.format(report["site"]))
-            position = end
-        if sys.stdout is not None:
-            sys.stdout.write("".join(texts))
+        texts, length, position = [], 0, 0
+        while position < len(words) and sys.stdout is not None:
+            number, end = words[position], position + 2 + words[position + 1]
+            texts.append(self._text(number, words[position + 2 : end]))
+            if self._reports[number]["kind"] == "overflow":
+                texts.append(locations.format(self._reports[number]["site"]))
+            length, position = length + len(texts[-1]), end
+            if position >= len(words) or length >= _WRITE_LENGTH:
+                sys.stdout.write("".join(texts))
+                texts, length = [], 0
 
     def show_compiler_warnings(self) -> None:
         """Warns of what the passes found."""
