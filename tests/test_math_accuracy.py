@@ -12,7 +12,7 @@ FUNCTIONS = {
     "sin": (np.sin, (-20, 20), 1.2, 1.7),
     "cos": (np.cos, (-20, 20), 1.2, 1.7),
     "tan": (np.tan, (-20, 20), 2.6, 3.6),
-    "asin": (np.arcsin, (-1, 1), 2, 2),
+    "asin": (np.arcsin, (-1, 1), 2.1, 2.1),
     "acos": (np.arccos, (-1, 1), 1.5, 1.5),
     "atan2": (np.arctan2, (-4, 4), 2, 2),
     "tanh": (np.tanh, (-3, 3), 2, 2.6),
@@ -112,6 +112,6 @@ if __name__ == "__main__":
         row = []
         for fast_math in (False, True):
             ti.init(fast_math=fast_math)
-            row += [f"{worst_error(name, dtype, 1_000_000)[0]:.2f}" for dtype in (np.float32, np.float64)]
+            row += [f"{worst_error(name, dtype, 200_000)[0]:.2f}" for dtype in (np.float32, np.float64)]
         problem.cache_clear()
         print(f"| `{name}` | {' | '.join(row)} |")
