@@ -50,3 +50,27 @@ def test_launch_context_can_be_filled_by_hand_and_reused():
     assert compiled(context) == 4.0
     with pytest.raises(ti.TaichiRuntimeTypeError):
         context.set_arg_float(0, 1.5)
+
+
+def test_the_address_of_an_element_through_its_field_or_its_node():
+    cells = ti.field(ti.i32, shape=(3, 4), offset=(-1, 5))
+
+    @ti.kernel
+    def distances() -> tuple[int, int]:
+        first = ti.get_addr(cells.parent(), [0, 0])
+        return ti.get_addr(cells.snode, [-1, 6]) - first, ti.get_addr(cells, [0, 5]) - first
+
+    assert distances() == (4, 16)
+
+
+def test_an_index_is_rescaled_between_levels():
+    cells = ti.field(ti.f32)
+    blocks = ti.root.dense(ti.ij, (2, 3))
+    blocks.dense(ti.ij, (4, 2)).place(cells)
+
+    @ti.kernel
+    def there_and_back(i: int, j: int) -> tuple[ti.math.ivec2, ti.math.ivec2]:
+        block = ti.rescale_index(cells, blocks, [i, j])
+        return block, ti.rescale_index(blocks, cells, block)
+
+    assert [index.to_list() for index in there_and_back(7, 5)] == [[1, 2], [4, 4]]

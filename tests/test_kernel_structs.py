@@ -53,6 +53,24 @@ def test_constructors_agree_with_python_scope():
     assert [pair.to_dict() for pair in run(2.5)] == [Pair(2.5).to_dict(), Pair(Body((2.5, 1), 2), 2).to_dict()]
 
 
+def test_the_parts_of_a_parameter_can_be_changed_in_the_callees_copy():
+    @ti.real_func
+    def doubled(body: Body) -> Body:
+        body.mass *= 2
+        return body
+
+    @ti.kernel
+    def run(body: Body, shift: ti.math.vec2) -> tuple[Body, float]:
+        shift.y = 10
+        body.move(shift)
+        return doubled(body), body.mass
+
+    given = Body((1, 1), 3)
+    result, mass = run(given, ti.math.vec2(1, 2))
+    assert (result.to_dict(), mass) == ({"position": [2, 11], "mass": 6}, 3)
+    assert given.position.to_list() == [1, 1]
+
+
 def test_a_choice_between_structs():
     @ti.kernel
     def heavier(a: Body, b: Body) -> Body:

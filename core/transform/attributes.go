@@ -55,6 +55,10 @@ func (t *ASTTransformer) attribute(owner Value, name string) Value {
 		if v.Kind == Field && name == "fill" {
 			return method("field", name, v)
 		}
+		// A field that is a single list needs no subscript before the methods of one.
+		if v.Kind == Field && builtins[Builtin("list."+name)] != nil && t.field(v).isList(nil) {
+			return method("list", name, &cellList{field: t.field(v)})
+		}
 		if list := t.soleList(v, name); list != nil {
 			return method("list", name, list)
 		}

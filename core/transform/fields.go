@@ -19,7 +19,8 @@ type field struct {
 	node    *ir.SNode  // the SNode, or the first place node of a field
 	buffer  *ir.Buffer // of a scalar or matrix field
 	shape   []int
-	members *Struct // of a struct field: objects that are fields
+	placed  []*ir.Component // of an SNode: the fields in each of its cells
+	members *Struct         // of a struct field: objects that are fields
 }
 
 // cellList is x[i] for a field under a dynamic node, with one index left out. It has append, length and deactivate.
@@ -45,8 +46,9 @@ func (t *ASTTransformer) field(object *Object) *field {
 		leaf := storage.Leaves[0]
 		tree := t.tree(leaf)
 		f.node = &ir.SNode{Storage: tree, Layout: tree.Tree.Nodes[leaf.ID], Offset: leaf.Offset}
+		f.placed = mapped(storage.Leaves[1:], t.component)
 	default:
-		components := mapped(storage.Leaves, func(leaf Leaf) *ir.Component { return t.tree(leaf).Field(leaf.ID, leaf.Offset) })
+		components := mapped(storage.Leaves, t.component)
 		f.node = &components[0].SNode
 		f.buffer = &ir.Buffer{Name: "field", Rank: len(f.node.Layout.UsedAxes()), Components: components}
 	}
@@ -60,6 +62,10 @@ func (t *ASTTransformer) field(object *Object) *field {
 		}
 	}
 	return f
+}
+
+func (t *ASTTransformer) component(leaf Leaf) *ir.Component {
+	return t.tree(leaf).Field(leaf.ID, leaf.Offset)
 }
 
 func (t *ASTTransformer) fieldOf(v Value) *field {
@@ -93,8 +99,14 @@ func (f *field) container() *ir.SNode {
 	return &node
 }
 
+// isList reports whether the indices pick one list of a dynamic node.
+func (f *field) isList(indices []*ir.Instr) bool {
+	node := f.container().Layout
+	return node.Kind == layout.Dynamic && len(indices) == len(node.UsedAxes())-1
+}
+
 func (t *ASTTransformer) fieldItem(f *field, indices []*ir.Instr) Value {
-	if node := f.container().Layout; node.Kind == layout.Dynamic && len(indices) == len(node.UsedAxes())-1 {
+	if f.isList(indices) {
 		return &cellList{f, indices}
 	}
 	if f.members == nil {
@@ -149,6 +161,10 @@ func init() {
 		return intTuple(a[0].(*array).storage().ElementShape)
 	})
 	define("ti.get_addr", "f, indices", func(t *ASTTransformer, a []Value) Value {
+		if kindOf(a[0]) == SNode && len(t.fieldOf(a[0]).placed) > 0 {
+			f := t.fieldOf(a[0])
+			return t.access(t.placedAt(f.placed[0], f.node, t.indices(a[1])), t.b.Address)
+		}
 		element := t.subscript(a[0], t.load(a[1]))
 		if s, isStruct := element.(*Struct); isStruct {
 			element = Tuple(s.Members[0])
@@ -183,7 +199,7 @@ func init() {
 		return t.sparse(ir.Length, t.container(a[0]), t.indices(a[1]))
 	})
 	define("ti.append", "node, indices, val", func(t *ASTTransformer, a []Value) Value {
-		return t.appendScalarsTo(t.container(a[0]), t.indices(a[1]), t.appendScalars(nil, a[2]))
+		return t.appendScalarsTo(t.fieldOf(a[0]), t.indices(a[1]), t.appendScalars(nil, a[2]))
 	})
 	for name, op := range map[Builtin]ir.Op{"list.length": ir.Length, "list.deactivate": ir.Deactivate} {
 		define(name, "self", func(t *ASTTransformer, a []Value) Value {
@@ -250,26 +266,30 @@ func withPosition(node *ir.SNode, indices []*ir.Instr, position *ir.Instr) []*ir
 }
 
 // appendScalarsTo is ti.append, which fills the fields under a dynamic node in the order that they were placed.
-func (t *ASTTransformer) appendScalarsTo(node *ir.SNode, indices, scalars []*ir.Instr) Value {
+func (t *ASTTransformer) appendScalarsTo(f *field, indices, scalars []*ir.Instr) Value {
+	node, components := f.container(), f.placed
+	if f.buffer != nil {
+		components = f.buffer.Components
+	}
 	position := t.scalar(t.sparse(ir.Append, node, indices))
-	var leaves []*layout.Node
-	for _, child := range node.Layout.Children {
-		if child.Kind == layout.Bitpacked {
-			leaves = append(leaves, child.Children...)
-		} else {
-			leaves = append(leaves, child)
-		}
-	}
-	if len(leaves) != len(scalars) || slices.ContainsFunc(leaves, func(n *layout.Node) bool { return n.Kind != layout.Place }) {
+	if len(components) != len(scalars) {
 		panic(t.mistake(diag.Type, "Each item of this list has %s, but ti.append was given %d.",
-			diag.Count(len(leaves), "part", "parts"), len(scalars)))
+			diag.Count(len(components), "part", "parts"), len(scalars)))
 	}
-	indices = withPosition(node, indices, position)
-	for k, leaf := range leaves {
-		buffer := &ir.Buffer{Name: "field", Rank: len(indices), Components: []*ir.Component{node.Storage.Field(leaf.ID, node.Offset)}}
-		t.store(t.element(buffer, nil, indices, "field"), scalars[k])
+	for k, component := range components {
+		t.store(t.placedAt(component, node, withPosition(node, indices, position)), scalars[k])
 	}
 	return position
+}
+
+// placedAt finds a field's element in a cell of a node. The two may count their indices from different origins.
+func (t *ASTTransformer) placedAt(component *ir.Component, node *ir.SNode, indices []*ir.Instr) *place {
+	indices = slices.Clone(indices)
+	for axis := range indices {
+		indices[axis] = t.b.OpInt(ir.Add, indices[axis], component.Origin(axis)-node.Origin(axis))
+	}
+	buffer := &ir.Buffer{Name: "field", Rank: len(node.Layout.UsedAxes()), Components: []*ir.Component{component}}
+	return t.element(buffer, nil, indices, "node").(*place)
 }
 
 // rescaleIndex turns an index into one field or node into the index of the same spot in another.

@@ -113,7 +113,8 @@ type Template struct{}
 // Ref is ti.ref(Type).
 type Ref struct{ Type Value }
 
-// Storage says where a field lies: either Leaves, or for a struct field Members. An SNode is a single Leaf.
+// Storage says where a field lies: either Leaves, or for a struct field Members. For an SNode the first Leaf is the
+// node itself, and the others are the place nodes among it and its children.
 type Storage struct {
 	Leaves     []Leaf  // row-major
 	Shape      []int   // of an element; empty for a scalar

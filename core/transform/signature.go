@@ -52,7 +52,13 @@ func (t *ASTTransformer) DeclScalarArg(name string, scalar types.Type, byReferen
 
 func (t *ASTTransformer) declParameter(parameter Parameter, binding Value) {
 	_, isRef := t.annotation(parameter.Annotation).(Ref)
-	t.createVariable(parameter.Name, t.declArg(parameter.Name, parameter.Annotation, binding)).parameter = !isRef
+	value := t.declArg(parameter.Name, parameter.Annotation, binding)
+	switch t.annotation(parameter.Annotation).(type) {
+	case *MatrixType, *StructType:
+		// The name cannot be assigned, but the members and elements of the function's own copy can.
+		value = t.copyToVariables(parameter.Name, value)
+	}
+	t.createVariable(parameter.Name, value).parameter = !isRef
 }
 
 // declArg declares what one parameter, or one member of it, needs. A template needs nothing.

@@ -11,6 +11,7 @@ from typing import Any
 
 from taichi_go import _extension, _logging, _native, _runtime
 from taichi_go._data import MatrixField, SNode, StructField, Tree, read_marks
+from taichi_go._data.tree import Node
 from taichi_go._frontend import locations, mistakes, proxy
 from taichi_go._frontend.builtin_names import Contents
 from taichi_go._frontend.functions import signature_of
@@ -165,7 +166,9 @@ class Session:
     def _on_storage(self, handle: int) -> Any:
         field, values = self._values.objects[handle], self._values
         if isinstance(field, SNode):
-            return (self._leaf(field, ()),), (), None, None, None
+            places = [node for node in (field._node, *field._node.children) if node.kind == "place"]
+            tree, *_ = own = self._leaf(field, _offset_of(field._node))
+            return (own, *[(tree, node.id, _offset_of(node)) for node in places]), (), None, None, None
         if isinstance(field, StructField):
             return (), (), values.struct(field._members, field._methods), None, None
         field._check_placed()
@@ -215,6 +218,12 @@ def _members(container: Any) -> list[Any]:
 
 def _are_same(old: list[Any], new: list[Any]) -> bool:
     return len(old) == len(new) and all(map(operator.is_, old, new))
+
+
+def _offset_of(node: Node) -> tuple[int, ...]:
+    """Return where the indices of the field that `node` holds start. Those of any other node start at zero."""
+    field = node.field and node.field()
+    return () if field is None else tuple(map(int, field._offset))
 
 
 def _if_placed(field: Any) -> Any:
