@@ -32,6 +32,14 @@ func (c *Cloner) Block(b *Block) *Block {
 	for k, in := range b.Instrs {
 		copied.Instrs[k] = c.Instr(in)
 	}
+	for _, in := range copied.Instrs {
+		if in.Access != nil && in.Access.Group != nil {
+			in.Access.Group = slices.Clone(in.Access.Group)
+			for k, member := range in.Access.Group {
+				in.Access.Group[k] = c.Value(member)
+			}
+		}
+	}
 	return copied
 }
 

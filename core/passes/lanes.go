@@ -20,25 +20,42 @@ func (u *unit) defaultLanes() int {
 func chooseLanes(u *unit) {
 	u.chooseWithin(u.Body, u.defaultLanes())
 	u.Rewrite(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
-		if !analysis.HasLanes(in) {
+		if !analysis.HasLanes(in) || in.Loop.Parallel {
 			return r.Keep(in)
 		}
-		partials := map[*ir.Var]ir.Place{}
-		for _, reduced := range u.reductions[in] {
-			partials[reduced.variable] = r.Local(reduced.variable.Name, ir.Identity(reduced.op, reduced.variable.Type))
+		_, counted := analysis.Trips(in)
+		if counted || u.Options.Lanes > 0 || in.Body().Size() > mostTwinnedSize {
+			u.emitWithLanes(&r.Builder, in)
+			return nil
 		}
-		in.Body().Walk(func(inner *ir.Instr) {
-			if partial, ok := partials[inner.Var]; ok {
-				inner.Var = partial.Var
-			}
-		})
-		r.Keep(in)
-		for _, reduced := range u.reductions[in] {
-			total := ir.Place{Var: reduced.variable}
-			r.Store(total, r.Op(reduced.op, r.Load(total), across(&r.Builder, reduced.op, partials[reduced.variable])))
-		}
+		// A list of one or two entries is quicker without lanes. The difference may wrap, but either loop is right.
+		twin := ir.NewCloner().Instr(in)
+		twin.Loop.Lanes = 0
+		short := r.OpInt(ir.Lt, r.Op(ir.Sub, in.Args[1], in.Args[0]), 3)
+		r.If(short, func() { r.Emit(twin) }, func() { u.emitWithLanes(&r.Builder, in) })
 		return nil
 	})
+}
+
+// mostTwinnedSize bounds the inner loops that are emitted twice, with lanes and without.
+const mostTwinnedSize = 200
+
+// emitWithLanes emits a serial loop with a partial result in each lane for each of its reductions.
+func (u *unit) emitWithLanes(b *ir.Builder, loop *ir.Instr) {
+	partials := map[*ir.Var]ir.Place{}
+	for _, reduced := range u.reductions[loop] {
+		partials[reduced.variable] = b.Local(reduced.variable.Name, ir.Identity(reduced.op, reduced.variable.Type))
+	}
+	loop.Body().Walk(func(in *ir.Instr) {
+		if partial, ok := partials[in.Var]; ok {
+			in.Var = partial.Var
+		}
+	})
+	b.Emit(loop)
+	for _, reduced := range u.reductions[loop] {
+		total := ir.Place{Var: reduced.variable}
+		b.Store(total, b.Op(reduced.op, b.Load(total), across(b, reduced.op, partials[reduced.variable])))
+	}
 }
 
 func (u *unit) chooseWithin(b *ir.Block, lanes int) {

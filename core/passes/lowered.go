@@ -16,6 +16,9 @@ type Report struct {
 	Site  *ir.Site       `json:"site"`
 }
 
+// StackReport is the number of the report that a kernel needs more stack than its thread has.
+const StackReport = 0
+
 // Lowered is a kernel that is ready for the code generator.
 type Lowered struct {
 	Kernel  *ir.Kernel
@@ -28,10 +31,10 @@ type Lowered struct {
 }
 
 func newLowered(u *unit) *Lowered {
-	l := &Lowered{
-		Kernel: u.Kernel, Variant: u.variant, Reports: append([]Report{}, u.warnings...),
-		reportOf: map[*ir.Instr]int{}, failureOf: map[*ir.Instr]int{},
-	}
+	l := &Lowered{Kernel: u.Kernel, Variant: u.variant, reportOf: map[*ir.Instr]int{}, failureOf: map[*ir.Instr]int{}}
+	noStack := Report{ir.OutOfMemory, text(
+		"the kernel's local matrices do not fit on this thread's stack: keep them in a field, or raise threading.stack_size()"), u.Site}
+	l.Reports = append([]Report{StackReport: noStack}, u.warnings...)
 	type key struct {
 		message *ir.Message
 		site    *ir.Site

@@ -129,7 +129,8 @@ func allUniform(values ...lanes) bool {
 
 // isUniformAccess reports whether one scalar access can do for all lanes.
 func (f *function) isUniformAccess(a access) bool {
-	return allUniform(a.index) && allUniform(a.guards...) && !a.wantsOld
+	// A sum of f16 depends too much on its order to be regrouped.
+	return allUniform(a.index) && allUniform(a.guards...) && !a.wantsOld && (a.op != ir.Modify || a.t != types.F16)
 }
 
 // inRange returns the lanes that pass every guard.
@@ -257,7 +258,7 @@ func (f *function) straighten(in *ir.Instr) (lanes, value.Value) {
 		return x, nil
 	}
 	linear := lanes{t: x.t, Shape: analysis.Shape{Kind: analysis.Linear, Stride: x.Stride}}
-	if analysis.LinearMap(in) != nil {
+	if analysis.LinearMap(in) != nil && f.has(in.Args...) {
 		// Testing the terms lets the accesses of a stencil share their tests.
 		var holds value.Value
 		firsts := make([]lanes, len(in.Args))

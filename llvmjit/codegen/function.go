@@ -31,8 +31,10 @@ type function struct {
 	growing map[*ir.Var]growingArray
 	fixed   map[fixedKey]value.Value
 	// derived caches the vector forms of values, for as long as the place that made them dominates.
-	derived     map[derivedKey]value.Value
-	derivedKeys []derivedKey
+	derived      map[derivedKey]value.Value
+	derivedKeys  []derivedKey
+	depot        *depot
+	depotAddress value.Value
 	divergence
 }
 
@@ -65,7 +67,7 @@ func (f *function) analyse(body *ir.Block) {
 		}
 	}
 	visit(body)
-	f.lifetimes = findLifetimes(body)
+	f.lifetimes, f.depot = findLifetimes(body), &depot{body: body}
 }
 
 func (f *function) finish() { f.block.NewRet(int32Value(0)) }

@@ -135,11 +135,13 @@ func (f *function) get(in *ir.Instr) lanes {
 	case ir.Slot:
 		return uniform(in.Type, f.slot(in.Type, int(in.Bits)))
 	}
-	x, known := f.values[in]
-	if !known {
-		panic(fmt.Sprintf("%s is used before its code is generated", in.Op))
+	if x, known := f.values[in]; known {
+		return x
 	}
-	return x
+	if p, known := f.depot.values[in]; known {
+		return f.fetch(p)
+	}
+	panic(fmt.Sprintf("%s is used before its code is generated", in.Op))
 }
 
 func (f *function) getAll(values []*ir.Instr) []lanes {

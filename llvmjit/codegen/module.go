@@ -33,6 +33,8 @@ type module struct {
 	likely    *metadata.Attachment
 	// inlined counts the helpers whose code has been put in line.
 	inlined int
+	// stackBytes is what all its functions together keep on the stack; it is known only at the end.
+	stackBytes literal
 }
 
 func newModule(lowered *passes.Lowered, machine Machine, tasks map[*ir.Instr]*task) *module {
@@ -40,6 +42,7 @@ func newModule(lowered *passes.Lowered, machine Machine, tasks map[*ir.Instr]*ta
 		Module: ll.NewModule(), lowered: lowered, machine: machine, tasks: tasks,
 		declared: map[string]*ll.Func{}, helpers: map[string]*helper{}, functions: map[*ir.Function]*ll.Func{},
 	}
+	m.stackBytes.t = lltypes.I64
 	weights := &metadata.Tuple{MetadataID: -1, Fields: []metadata.Field{
 		&metadata.String{Value: "branch_weights"}, constant.NewInt(lltypes.I32, 2000), constant.NewInt(lltypes.I32, 1),
 	}}
@@ -49,6 +52,7 @@ func newModule(lowered *passes.Lowered, machine Machine, tasks map[*ir.Instr]*ta
 }
 
 func (m *module) finish() Module {
+	m.guardStack()
 	return Module{Text: preamble + m.String(), Passes: "function(sroa,early-cse,simplifycfg)", Level: 1}
 }
 

@@ -16,11 +16,12 @@ var estimators = map[int]string{4: "llvm.x86.sse.rsqrt.ps", 8: "llvm.x86.avx.rsq
 
 func (f *function) dividesByRoot(in *ir.Instr) bool {
 	return in.Op == ir.Div && in.Type == types.F32 && f.machine.vectorBytes == 32 && f.width >= 4 &&
-		isPowerOfRoot(in.Args[1], 3) && f.get(in.Args[1]).isVector()
+		f.isPowerOfRoot(in.Args[1], 3) && f.get(in.Args[1]).isVector()
 }
 
-func isPowerOfRoot(v *ir.Instr, depth int) bool {
-	return v.Op == ir.Sqrt || v.Op == ir.Mul && depth > 0 && isPowerOfRoot(v.Args[0], depth-1) && isPowerOfRoot(v.Args[1], depth-1)
+func (f *function) isPowerOfRoot(v *ir.Instr, depth int) bool {
+	return f.has(v.Args...) && (v.Op == ir.Sqrt ||
+		v.Op == ir.Mul && depth > 0 && f.isPowerOfRoot(v.Args[0], depth-1) && f.isPowerOfRoot(v.Args[1], depth-1))
 }
 
 func (f *function) reciprocalOfRoot(v *ir.Instr) lanes {

@@ -3,7 +3,6 @@ package codegen
 import (
 	"fmt"
 
-	"github.com/llir/llvm/ir/enum"
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
@@ -13,8 +12,8 @@ import (
 	"github.com/taichi-go/taichi_go/llvmjit/rt"
 )
 
-func (f *function) emitBlock(b *ir.Block) {
-	for _, in := range b.Instrs {
+func (f *function) emitInstrs(instrs []*ir.Instr) {
+	for _, in := range instrs {
 		switch {
 		case in.Op.Pure():
 			f.values[in] = f.emitPure(in)
@@ -99,8 +98,7 @@ func (f *function) emitCall(in *ir.Instr) {
 	for k := range in.Callee.Results {
 		f.store(int64Value(0), f.at(results, 8*int64(k)))
 	}
-	room := f.block.NewICmp(enum.IPredUGT, results, f.workerField(pointer, rt.WorkerStackLimit))
-	f.unless(room, func() { f.report(rt.WorkerFail, in, f.active(), nil) })
+	f.requireStack(f.lowered.ReportOf(in))
 	args := append([]value.Value{f.worker, results}, rawValues(f.getAll(in.Args))...)
 	f.abortUnless(f.block.NewCall(f.realFunction(in.Callee), args...))
 	f.values[in] = uniform(types.Void, results)
@@ -117,10 +115,10 @@ func (f *function) emitVariable(in *ir.Instr) {
 		f.declareGrowing(v, copies)
 	case in.Op == ir.Declare && f.lifetimes.inMemory[v]:
 		bytes := int64(v.Len * copies * v.Type.Size())
-		f.vars[v] = f.scratch(bytes)
+		f.vars[v] = f.storageFor(v, func() value.Value { return f.scratch(bytes) })
 		f.callNamed("llvm.memset.p0.i64", lltypes.Void, f.vars[v], zeroOf(lltypes.I8), int64Value(bytes), zeroOf(lltypes.I1))
 	case in.Op == ir.Declare:
-		f.vars[v] = f.alloca(t)
+		f.vars[v] = f.storageFor(v, func() value.Value { return f.alloca(t) })
 		f.store(zeroOf(t), f.vars[v])
 	case in.Op == ir.Load:
 		f.values[in] = lanes{f.load(t, f.vars[v]), v.Type, f.shapes.Of(in)}
