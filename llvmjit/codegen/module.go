@@ -63,7 +63,8 @@ func (m *module) define(name string, result lltypes.Type, params ...lltypes.Type
 		list = append(list, ll.NewParam("", t))
 	}
 	definition := m.NewFunc(name, result, list...)
-	definition.FuncAttrs = append(definition.FuncAttrs, enum.FuncAttrNoUnwind)
+	// LLVM's own estimates of reciprocals turn infinities into NaNs.
+	definition.FuncAttrs = append(definition.FuncAttrs, enum.FuncAttrNoUnwind, ll.AttrPair{Key: "reciprocal-estimates", Value: "none"})
 	if name != EntryName {
 		definition.Linkage = enum.LinkageInternal
 	}
