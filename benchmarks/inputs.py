@@ -25,7 +25,7 @@ def banded_csr(rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     random = np.random.default_rng(0)
     lengths = random.integers(4, 21, rows, np.int32)
     starts = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
-    columns = np.repeat(np.arange(rows, dtype=np.int32), lengths)
+    columns: np.ndarray = np.repeat(np.arange(rows, dtype=np.int32), lengths)
     columns += random.integers(-2000, 2000, columns.size, np.int32)
     columns %= rows
     return starts, columns, uniform(columns.size, -1, 1)

@@ -61,7 +61,6 @@ def measure(case: Case, peers: list[str], threads: int, rounds: int) -> Outcome:
 def describe(case: Case, threads: int, attribute: str) -> str:
     with tempfile.TemporaryDirectory() as scratch, contextlib.closing(Process()) as process:
         process.call("load", OURS, case, case.threads or threads, Path(scratch))
-        process.call("step")
         return str(process.call("describe", attribute))
 
 

@@ -1,6 +1,5 @@
 """The process of one peer on one case. It serves pickled requests from standard input."""
 
-import gc
 import importlib
 import os
 import pickle
@@ -10,7 +9,9 @@ import sys
 import time
 import traceback
 import warnings
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -54,11 +55,21 @@ class Server:
         return [np.asarray(part) for part in (result if isinstance(result, tuple) else (result,))]
 
     def describe(self, attribute: str) -> str:
-        """`explain()`, `ir`, `llvm_ir` or `asm` of each instance compiled so far, gradient kernels included."""
-        ours = (item for item in gc.get_objects() if str(type(item).__module__).startswith("taichi_go."))
-        instances = [item for item in ours if hasattr(type(item), "make_launch_context")]
-        texts = [getattr(instance, attribute) for instance in instances]
-        return "\n".join(dict.fromkeys(text() if callable(text) else text for text in texts))
+        """`explain()`, `ir`, `llvm_ir` or `asm` of each kernel that a step launches, gradient kernels included."""
+        from taichi_go._launch import observers
+
+        texts: dict[Any, str] = {}
+
+        def note(launch: observers.Launch, proceed: Callable[[observers.Launch], Any]) -> Any:
+            if launch.kernel not in texts:
+                text = getattr(launch.kernel.compile(*launch.arguments), attribute)
+                texts[launch.kernel] = f"-- {launch.kernel.__name__}\n{text() if callable(text) else text}"
+            return proceed(launch)
+
+        observers.add(note, innermost=True)
+        self.step()
+        observers.remove(note)
+        return "\n".join(texts.values())
 
 
 def _build(peer: str, case: Case, threads: int, folder: Path) -> Workload:
