@@ -98,6 +98,19 @@ def test_kernels_at_the_prompt():
     assert done.stdout.split() == ["42"], done.stderr
 
 
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are evaluated at the def")
+def test_a_method_may_name_its_own_class_without_quotes(tmp_path):
+    script = tmp_path / "point.py"
+    script.write_text(
+        "import taichi_go as ti\n@ti.dataclass\nclass Point:\n    x: ti.i32\n"
+        "    @ti.func\n    def plus(self, other: Point, extra: ti.i32) -> Point:\n"
+        "        return Point(self.x + other.x + extra)\n"
+        "@ti.kernel\ndef total() -> int:\n    return Point(1).plus(Point(2), 4).x\nprint(total())\n"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True)
+    assert done.stdout == "7\n", done.stderr
+
+
 def test_postponed_annotations_may_name_local_aliases():
     def make(real):
         wide = ti.i64

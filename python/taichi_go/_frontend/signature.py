@@ -40,7 +40,7 @@ class Signature:
         if code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS) or code.co_kwonlyargcount:
             raise self._mistake("it cannot have *args, **kwargs or keyword-only parameters")
 
-        annotations = dict(function.__annotations__)
+        annotations = _annotations_of(function)
         self.local_types: dict[str, Any] = {}
         """Aliases that annotations in the body may name. If those are postponed, no closure holds them."""
         if code.co_flags & _POSTPONED_ANNOTATIONS or any(isinstance(each, str) for each in annotations.values()):
@@ -131,6 +131,17 @@ class Signature:
             raise self._mistake(f"{annotation} has no fixed size")
         # What int and float mean is settled at each compilation.
         return annotation if _is_value_type(annotation) else _dtypes.lookup(annotation)
+
+
+def _annotations_of(function: FunctionType) -> dict[str, Any]:
+    try:
+        return dict(function.__annotations__)
+    except NameError:
+        if sys.version_info >= (3, 14):  # An annotation may then name, without quotes, what is not defined yet.
+            import annotationlib
+
+            return annotationlib.get_annotations(function, format=annotationlib.Format.STRING)
+        raise
 
 
 def _is_value_type(value: Any) -> bool:

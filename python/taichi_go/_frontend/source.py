@@ -40,12 +40,9 @@ class Source:
 
     def _interactive_lines(self) -> list[str]:
         """The prompt of Python 3.13 and later files what was typed under the code object, not under a file name."""
-        import inspect
-
-        try:
-            return inspect.findsource(self._code)[0]
-        except (OSError, IndexError):
-            return []
+        # inspect.findsource looks there too, but gives up first on a name such as "<stdin-1>".
+        find = getattr(linecache, "_getlines_from_code", None)
+        return find(self._code) if find else []
 
     def table(self) -> bytes:
         """Return the function's syntax as Go reads it."""
