@@ -75,6 +75,43 @@ def test_old_names_lead_to_the_real_things(fresh):
 
 
 @pytest.mark.parametrize(
+    "module, name",
+    [
+        ("linalg.sparse_solver", "SparseSolver"),
+        ("linalg.matrixfree_cg", "MatrixFreeCG"),
+        ("math.mathimpl", "clamp"),
+        ("profiler.kernel_metrics", "CuptiMetric"),
+        ("ui.utils", "check_ggui_availability"),
+    ],
+)
+def test_a_name_is_found_in_the_file_where_taichi_has_it(module, name):
+    package = getattr(ti, module.partition(".")[0])
+    assert getattr(importlib.import_module(f"taichi_go.{module}"), name) is getattr(package, name)
+
+
+def test_packages_offer_those_files_as_attributes():
+    assert ti.linalg.sparse_cg.SparseCG is ti.linalg.SparseCG and ti._lib.core.GGUI_AVAILABLE
+    assert issubclass(ti.ui.utils.GGUINotAvailableException, Exception) and not hasattr(ti.ui, "no_such_name")
+
+
+def test_taichis_internals_say_that_they_are_not_supported():
+    with pytest.raises(ImportError, match="ti.lang.expr is not supported"):
+        importlib.import_module("taichi_go.lang.expr")
+    with pytest.raises(AttributeError, match="ti.ui.staging_buffer is not supported"):
+        _ = ti.ui.staging_buffer
+    with pytest.raises(AttributeError, match="Taichi's internals"):
+        _ = ti.lang.impl.expr_init
+
+
+def test_the_kind_of_derivative_to_clear_can_be_chosen(fresh):
+    x = ti.field(ti.f32, 2, needs_grad=True, needs_dual=True)
+    x.grad.fill(1)
+    x.dual.fill(2)
+    ti.ad.clear_all_gradients(gradient_type=ti.lang.enums.SNodeGradType.DUAL)
+    assert (x.grad[1], x.dual[1]) == (1, 0)
+
+
+@pytest.mark.parametrize(
     "use", [lambda: ti.graph.GraphBuilder(), lambda: ti.Texture(ti.Format.r32f, (4, 4)), lambda: ti.Mesh.load_meta("")]
 )
 def test_unsupported_features_say_so_when_used(use):

@@ -3,8 +3,10 @@
 The modules are made on demand from the tables in `names`, by an import hook that is asked only after every other.
 """
 
+import functools
 import importlib
 import sys
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -19,6 +21,8 @@ def look_up(module: str, name: str) -> Any:
     child = f"{module}.{name}".lstrip(".")
     if child in names.MODULES:
         return importlib.import_module(f"{_PACKAGE}.{child}")
+    if child in names.INTERNAL_MODULES:
+        raise AttributeError(_refusal(child))
     source = names.MODULES.get(module, names.Module())
     if name in source.moved:
         home, _, attribute = source.moved[name].partition(":")
@@ -30,7 +34,21 @@ def look_up(module: str, name: str) -> Any:
             found = importlib.import_module(f"{_PACKAGE}.{home}".rstrip("."))
             if hasattr(found, name):
                 return getattr(found, name)
-    raise AttributeError(f"module '{f'{_PACKAGE}.{module}'.rstrip('.')}' has no attribute '{name}'")
+    hint = "; of Taichi's internals, only the few that programs often use are supported" if _is_inner(module) else ""
+    raise AttributeError(f"module '{f'{_PACKAGE}.{module}'.rstrip('.')}' has no attribute '{name}'{hint}")
+
+
+def _is_inner(module: str) -> bool:
+    return module.partition(".")[0] in ("_lib", "aot", "lang") or module == "ui.utils"
+
+
+def _refusal(module: str) -> str:
+    return f"ti.{module} is not supported: it is internal to Taichi, and taichi_go has no counterpart"
+
+
+def fall_back(package: str) -> Callable[[str], Any]:
+    """Return a `__getattr__` for one of the real packages, through which its compatibility names are found."""
+    return functools.partial(look_up, package.partition(".")[2])
 
 
 def listing(module: str) -> list[str]:
@@ -43,7 +61,7 @@ def listing(module: str) -> list[str]:
 class _Importer:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         package, _, module = name.partition(".")
-        if package == _PACKAGE and module and module in names.MODULES:
+        if package == _PACKAGE and module and (module in names.MODULES or module in names.INTERNAL_MODULES):
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
         return None
 
@@ -52,6 +70,8 @@ class _Importer:
 
     def exec_module(self, module: ModuleType) -> None:
         short = module.__name__.partition(".")[2]
+        if short in names.INTERNAL_MODULES:
+            raise ImportError(_refusal(short), name=module.__name__)
         vars(module).update(__getattr__=lambda name: look_up(short, name), __dir__=lambda: listing(short))
 
 

@@ -37,6 +37,13 @@ _SIMT = {
         shfl_sync_f32 shfl_sync_i32 shfl_up_f32 shfl_up_i32 shfl_xor_i32 sync unique""",
 }
 
+# The workings of Taichi's own compiler and windows. Nothing here corresponds to them, and a stand-in would give wrong
+# answers, as to `isinstance(x, Expr)`, so naming one is an error that says so.
+INTERNAL_MODULES = frozenset(
+    """aot.conventions.gfxruntime140 lang.any_array lang.ast lang.common_ops lang.expr lang.kernel_arguments
+    lang.matrix_ops lang.matrix_ops_utils lang.shell lang.source_builder tools.diagnose ui.staging_buffer""".split()
+)
+
 MODULES: dict[str, Module] = {
     "": Module(
         moved={
@@ -61,13 +68,14 @@ MODULES: dict[str, Module] = {
                 for back_end in ("amdgpu", "cuda", "dx11", "dx12", "metal", "opengl", "vulkan")
             },
             "DataType": "_dtypes",
+            "GGUI_AVAILABLE": _STAND_INS,
         },
         mirrors=("",),
     ),
     "_lib.utils": Module(_from(_STAND_INS, "get_os_name import_ti_python_core")),
     "aot": Module(unsupported="GfxRuntime140 Module export export_as"),
     "aot.conventions": Module(),
-    "aot.module": Module(mirrors=("aot",)),
+    "aot.module": Module(mirrors=("aot",), unsupported="KernelTemplate"),
     "aot.utils": Module(),
     "argpack": Module(mirrors=("", "types")),
     "experimental": Module({"real_func": "_frontend.functions"}),
@@ -75,7 +83,7 @@ MODULES: dict[str, Module] = {
     "lang": _PUBLIC,
     "lang._ndarray": _PUBLIC,
     "lang.argpack": Module(mirrors=("", "types")),
-    "lang.enums": _PUBLIC,
+    "lang.enums": Module({"SNodeGradType": "ad._clearing"}, mirrors=("",)),
     "lang.exception": _PUBLIC,
     "lang.field": _PUBLIC,
     "lang.impl": Module(
@@ -88,6 +96,7 @@ MODULES: dict[str, Module] = {
     ),
     "lang.kernel_impl": Module({"Kernel": "_launch.kernel"}, mirrors=("",)),
     "lang.matrix": Module(mirrors=("", "types")),
+    "lang.mesh": _PUBLIC,
     "lang.misc": Module(
         _from(_STAND_INS, "get_host_arch_list is_arch_supported is_extension_supported"), mirrors=("", "_ops")
     ),
@@ -112,6 +121,17 @@ MODULES: dict[str, Module] = {
     "types.primitive_types": Module(_from(_STAND_INS, "all_types integer_types real_types"), mirrors=("types",)),
     "types.texture_type": _TYPES,
     "types.utils": _TYPES,
+    "ui.ui": Module(mirrors=("ui",)),
+    "ui.utils": Module({"GGUINotAvailableException": _STAND_INS}, mirrors=("ui",)),
+    "math.mathimpl": Module(mirrors=("math",)),
+    **{
+        f"{package}.{part}": Module(mirrors=(package,))
+        for package, parts in (
+            ("linalg", "matrixfree_cg sparse_cg sparse_matrix sparse_solver"),
+            ("profiler", "kernel_metrics kernel_profiler memory_profiler scoped_profiler"),
+        )
+        for part in parts.split()
+    },
     **{simt: Module() for simt in ("simt", "lang.simt")},
     **{
         f"{simt}.{group}": Module(unsupported=functions, reason=_GPU_ONLY)

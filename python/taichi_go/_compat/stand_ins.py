@@ -14,6 +14,12 @@ real_types = [*(dtype for dtype in _dtypes.ALL if dtype.numpy.kind == "f"), floa
 integer_types = [*(dtype for dtype in _dtypes.ALL if dtype.numpy.kind != "f"), int, bool]
 all_types = real_types + integer_types
 
+GGUI_AVAILABLE = True
+
+
+class GGUINotAvailableException(Exception):
+    """Programs catch this to fall back to `ti.GUI`. It is never raised, since `ti.ui` needs no GPU here."""
+
 
 class _Unsupported(type):
     """The class of classes that can be imported, named and tested against, but not called."""

@@ -1,15 +1,23 @@
 """Zeroes the derivatives of all fields."""
 
+import enum
 import math
 
 from taichi_go import _data, _tracing
 from taichi_go._data.tree import Node
 
 
-def clear_all_gradients() -> None:
-    """Set the `.grad` of every field to zero. Ndarrays and tensors keep theirs."""
+class SNodeGradType(enum.Enum):
+    """A kind of derivative that a field can have."""
+
+    ADJOINT = "grad"
+    DUAL = "dual"
+
+
+def clear_all_gradients(gradient_type: SNodeGradType = SNodeGradType.ADJOINT) -> None:
+    """Set the `.grad` of every field to zero, or with `DUAL` its `.dual`. Ndarrays and tensors keep theirs."""
     _tracing.require_python_scope("ti.ad.clear_all_gradients()")
-    clear("grad")
+    clear(SNodeGradType(gradient_type).value)
 
 
 def clear(role: str) -> None:

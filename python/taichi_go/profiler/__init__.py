@@ -1,5 +1,6 @@
 """How long kernels take. Turn it on with `ti.init(kernel_profiler=True)`."""
 
+from taichi_go import _compat
 from taichi_go.profiler._gpu import (
     CuptiMetric,
     collect_kernel_profiler_metrics,
@@ -33,3 +34,5 @@ __all__ = [
     "set_kernel_profiler_metrics",
     "set_kernel_profiler_toolkit",
 ]
+
+__getattr__ = _compat.fall_back(__name__)

@@ -1,5 +1,7 @@
 """Images, videos and 3-D data files."""
 
+from taichi_go import _compat
+
 from . import image, np2ply, video, vtk
 from .image import imread, imresize, imshow, imwrite
 from .np2ply import PLYWriter
@@ -19,3 +21,5 @@ __all__ = [
     "vtk",
     "write_vtk",
 ]
+
+__getattr__ = _compat.fall_back(__name__)

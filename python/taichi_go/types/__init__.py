@@ -1,7 +1,5 @@
 """The types that annotate kernel parameters and describe the elements of fields."""
 
-from typing import Any as _Any
-
 from taichi_go import _compat
 from taichi_go._dtypes import DataType, f16, f32, f64, i8, i16, i32, i64, u1, u8, u16, u32, u64
 from taichi_go.types import quant
@@ -31,6 +29,4 @@ __all__ = [
     "uint32", "uint64", "vector",
 ]  # fmt: skip
 
-
-def __getattr__(name: str) -> _Any:
-    return _compat.look_up("types", name)
+__getattr__ = _compat.fall_back(__name__)

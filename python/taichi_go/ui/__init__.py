@@ -1,5 +1,7 @@
 """Windows with a 2-D canvas, a 3-D scene and widgets, drawn on the CPU."""
 
+from taichi_go import _compat
+
 from .camera import Camera, ProjectionMode, make_camera
 from .canvas import Canvas
 from .constants import (
@@ -66,3 +68,5 @@ __all__ = [
     "make_camera",
     "rgb_to_hex",
 ]
+
+__getattr__ = _compat.fall_back(__name__)
