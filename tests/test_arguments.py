@@ -335,3 +335,12 @@ def test_a_compiled_kernel_shows_each_stage_without_running():
     assert "values" in compiled.ir and "define" in compiled.llvm_ir and "ret" in compiled.asm
     assert "lanes" in compiled.explain()
     assert (values == 1).all()
+
+
+def test_the_element_shape_of_an_array_is_a_list():
+    @ti.kernel
+    def has_shape(values: ti.types.ndarray(), rows: ti.template()) -> bool:
+        return ti.static(values.element_shape() == [rows, 3])
+
+    matrices = ti.Matrix.ndarray(2, 3, ti.f32, 4)
+    assert has_shape(matrices, 2) and not has_shape(matrices, 3)

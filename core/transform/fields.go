@@ -157,8 +157,9 @@ func (t *ASTTransformer) fill(a []Value) Value {
 // The functions of fields and SNodes.
 func init() {
 	define("field.fill", "self, val", (*ASTTransformer).fill)
-	define("ndarray.element_shape", "self", func(_ *ASTTransformer, a []Value) Value {
-		return intTuple(a[0].(*array).storage().ElementShape)
+	define("ndarray.element_shape", "self", func(t *ASTTransformer, a []Value) Value {
+		// A list, as in Taichi, where programs compare it with one.
+		return &List{Items: intTuple(a[0].(*array).storage().ElementShape).Items, depth: t.region.depth}
 	})
 	define("ti.get_addr", "f, indices", func(t *ASTTransformer, a []Value) Value {
 		if kindOf(a[0]) == SNode && len(t.fieldOf(a[0]).placed) > 0 {
