@@ -27,6 +27,8 @@ func hoistInvariants(u *unit) {
 				h := hoister{
 					aliasing: u.aliasing, inside: analysis.InsideOf(in), effects: u.aliasing.EffectsOf(in), escaping: escaping,
 				}
+				// A While may be waiting for another thread to change a field.
+				h.effects.Opaque = h.effects.Opaque || in.Op == ir.While
 				h.collect(in.Body(), in.Op == ir.For && in.Node == nil && !inTask)
 				h.emit(&ir.Builder{Block: b, Site: in.Site}, in)
 			}

@@ -286,7 +286,11 @@ func (f *function) allInRange(in *ir.Instr) (passing value.Value) {
 		if span < 0 {
 			span, least = -span, f.block.NewAdd(least, integerOf(least.Type(), span))
 		}
-		if span != 0 {
+		if span != 0 && x.t.Bits() == 32 && bound.Op != ir.Const {
+			// Cheaper than a saturating subtraction, which LLVM would not hoist.
+			least = f.block.NewAdd(f.block.NewZExt(least, lltypes.I64), int64Value(span))
+			room = f.block.NewZExt(room, lltypes.I64)
+		} else if span != 0 {
 			room = f.intrinsic("usub.sat", room, integerOf(room.Type(), span))
 		}
 		passing = f.both(f.both(passing, holds), f.block.NewICmp(enum.IPredULT, least, room))
