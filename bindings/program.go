@@ -79,9 +79,8 @@ func (p *Program) lower(backend *Backend, variant int) (*passes.Lowered, error) 
 
 // Code is the loaded machine code of one variant of a program.
 type Code struct {
-	code       *llvmjit.Code
-	reports    []passes.Report
-	stackBytes int
+	code    *llvmjit.Code
+	reports []passes.Report
 }
 
 // Build compiles and loads a variant. An empty cacheFolder turns the disk cache off.
@@ -96,7 +95,7 @@ func (p *Program) Build(backend *Backend, variant int, cacheFolder string, cache
 	if err != nil {
 		return nil, asInternal(err)
 	}
-	return &Code{loaded, append([]passes.Report{}, lowered.Reports...), llvmjit.StackBytes(lowered.Kernel)}, nil
+	return &Code{loaded, append([]passes.Report{}, lowered.Reports...)}, nil
 }
 
 // Show returns one view of a variant as text: "ir", "lowered_ir", "explain", "llvm_ir" or "asm".
@@ -127,10 +126,10 @@ func (p *Program) Show(backend *Backend, variant int, view string) (text string,
 	return "", fmt.Errorf("a kernel has no view named %q", view)
 }
 
-// Table returns, as JSON, the address of each module's entry, what each report number means, and the stack needed.
+// Table returns, as JSON, the address of each module's entry and what each report number means.
 func (c *Code) Table() (table string, err error) {
 	defer guard(&err)
-	return marshal(map[string]any{"entries": c.code.Entries, "reports": c.reports, "stack_bytes": c.stackBytes})
+	return marshal(map[string]any{"entries": c.code.Entries, "reports": c.reports})
 }
 
 // Release frees the code, which nothing may run any more.

@@ -10,8 +10,6 @@
 #define Py_IsFinalizing _Py_IsFinalizing
 #endif
 
-enum { UNCHECKED_STACK_BYTES = 8 << 10, STACK_RESERVE = 48 << 10, MAX_STACK_BYTES = 8 << 20 };
-
 bool observing;
 static uint64_t random_seed, random_launches;
 static _Thread_local double last_duration;
@@ -119,26 +117,7 @@ static double seconds_now(void) {
     return now.tv_sec + now.tv_nsec * 1e-9;
 }
 
-// The calling thread may have a far smaller stack than the pool's threads.
-static bool check_stack(Py_ssize_t needed) {
-    static _Thread_local void *lowest;
-    pthread_attr_t attributes;
-    size_t size;
-    if (!lowest && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &lowest, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    Py_ssize_t room = Py_MIN((char *)&attributes - (char *)lowest, MAX_STACK_BYTES) - STACK_RESERVE;
-    if (needed <= room) return true;
-    PyErr_Format(PyExc_MemoryError,
-                 "The kernel's local matrices need %zd KiB of stack, and this thread has %zd KiB for them. "
-                 "Keep them in a field, or raise threading.stack_size().",
-                 needed >> 10, Py_MAX(room, 0) >> 10);
-    return false;
-}
-
 PyObject *run_executable(Executable *self, uint64_t *slots) {
-    if (self->stack_bytes > UNCHECKED_STACK_BYTES && !check_stack(self->stack_bytes)) return NULL;
     // Set field by field: an initialiser would also clear the failure values, on every call.
     Call call;
     call.launch.body = self->body;
@@ -187,16 +166,15 @@ static bool read_tables(Executable *self, PyObject *loops, PyObject *results) {
 }
 
 static PyObject *new_executable(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"body", "loops", "threads", "stack_bytes", "slot_count", "stream_slot", "replays",
-                            "last_stream", "results", "pack_results", "report_count", "reporter", NULL};
+    static char *names[] = {"body",        "loops",   "threads",      "slot_count",   "stream_slot", "replays",
+                            "last_stream", "results", "pack_results", "report_count", "reporter",    NULL};
     unsigned long long body;
     PyObject *loops, *results, *last_stream, *pack_results, *reporter;
     Executable *self = (Executable *)type->tp_alloc(type, 0);
     if (!self) return NULL;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "KO!innipYO!OnO", names, &body, &PyList_Type, &loops,
-                                     &self->threads, &self->stack_bytes, &self->slot_count, &self->stream_slot,
-                                     &self->replays, &last_stream, &PyList_Type, &results, &pack_results,
-                                     &self->report_count, &reporter) ||
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "KO!inipYO!OnO", names, &body, &PyList_Type, &loops,
+                                     &self->threads, &self->slot_count, &self->stream_slot, &self->replays, &last_stream,
+                                     &PyList_Type, &results, &pack_results, &self->report_count, &reporter) ||
         !read_tables(self, loops, results)) {
         Py_DECREF(self);
         return NULL;

@@ -15,7 +15,6 @@ typedef struct {
     TiCode body;
     TiLoop *loops;
     int threads;
-    Py_ssize_t stack_bytes; // that local arrays take
     Py_ssize_t slot_count;
 
     int stream_slot;       // -1 if the kernel draws no random numbers

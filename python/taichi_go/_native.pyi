@@ -27,7 +27,6 @@ class Executable:
         body: int,
         loops: list[int],
         threads: int,
-        stack_bytes: int,
         slot_count: int,
         stream_slot: int,
         replays: bool,

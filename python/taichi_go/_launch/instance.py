@@ -78,7 +78,6 @@ class Instance:
             body=built["entries"][0],
             loops=built["entries"][1:],
             threads=self._config.cpu_max_num_threads,
-            stack_bytes=built["stack_bytes"],
             slot_count=self.table["slot_count"],
             stream_slot=self.table["stream_slot"] if self.table["uses_random"] else -1,
             replays=self._replays,
