@@ -115,6 +115,8 @@ def element_finder(view, memory, indices, in_range):
         require(view.spills is not None or len(axes) == 1, "an index past an axis of storage that may be contiguous")
         if not view.spills or not view.start <= cell < end:
             return None
+        reaches = (abs(index() - origin) * stride for index, origin, _, stride in axes)
+        require(max(reaches) <= end - view.start, "an axis that by itself overshoots the storage")
         memory.spilled.update(range(cell, cell + size))
         return cell
 
