@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from . import gradients, reference
+from . import gradients, reference, sparse
 from .generator import generate
 from .program import Program
 from .sandbox import Fault
@@ -16,7 +16,7 @@ from .shrink import shrink
 
 @dataclass(frozen=True)
 class Family:
-    """A kind of program, with its oracle. Gradients or sparse layouts are each one more entry of FAMILIES."""
+    """A kind of program, with its oracle."""
 
     generate: object
     """(seed, portable) -> Program"""
@@ -28,7 +28,11 @@ class Family:
     """Under how many of its configurations each program runs."""
 
 
-FAMILIES = {"gradients": Family(gradients.generate, gradients.evaluate, runs=1), "dense": Family(generate)}
+FAMILIES = {
+    "gradients": Family(gradients.generate, gradients.evaluate, runs=1),
+    "dense": Family(generate),
+    "sparse": Family(sparse.generate, sparse.evaluate),
+}
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,14 @@ _EXPECTED = dict.fromkeys(["reverse - forward", "differences - forward", "change
 class GradientProgram(Program):
     def script(self):
         lines = [line for buffer in self.buffers for line in buffer.declaration()]
-        lines += ["unused = ti.field(ti.f64, shape=())", "ti.root.lazy_grad()", "ti.root.lazy_dual()", "", self.source, ""]
+        lines += [
+            "unused = ti.field(ti.f64, shape=())",
+            "ti.root.lazy_grad()",
+            "ti.root.lazy_dual()",
+            "",
+            self.source,
+            "",
+        ]
         lines += [f"FIELDS = {{{', '.join(f'{name!r}: {name}' for name in self.data)}}}", f"CALL = {self.calls[0]}"]
         return "\n".join(lines) + _COMPARISON
 

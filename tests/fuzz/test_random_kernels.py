@@ -25,3 +25,10 @@ def test_reverse_mode_forward_mode_and_finite_differences_agree(sandbox):
     for seed in range(36):
         if finding := campaign.check(sandbox, family, seed):
             pytest.fail(str(campaign.shrunk(sandbox, family, finding, seconds=20)), pytrace=False)
+
+
+def test_sparse_layouts_agree_with_dictionaries(sandbox):
+    family = campaign.FAMILIES["sparse"]
+    for seed in range(40):
+        if finding := campaign.check(sandbox, family, seed):
+            pytest.fail(str(campaign.shrunk(sandbox, family, finding, seconds=20)), pytrace=False)
