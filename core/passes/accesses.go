@@ -24,6 +24,7 @@ func lowerAccesses(u *unit) {
 	for _, body := range u.Bodies() {
 		inMemory, ranges := memoryVariables(body), analysis.NewRanges()
 		fused := fusedStores(body)
+		u.boxes = findBoxes(body)
 		r := ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 			a := &addresser{Builder: &r.Builder, unit: u, ranges: ranges, trusted: u.Options.Unguarded}
 			switch stores, isFused := fused[in]; {

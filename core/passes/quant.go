@@ -31,15 +31,15 @@ func checkQuantisedAccesses(u *unit) (err error) {
 	return err
 }
 
-// ownsWord reports whether a write goes to a word whose cells all have the same index.
-func ownsWord(in *ir.Instr) bool {
+// isBitpacked reports whether an access goes to a word whose cells all have the same index.
+func isBitpacked(in *ir.Instr) bool {
 	component := quantisedComponent(in)
 	return component != nil && component.Layout.Parent.Kind == layout.Bitpacked
 }
 
 // swapsWord reports whether a write must guard its word against other iterations.
 func swapsWord(in *ir.Instr) bool {
-	return in.Writes() && in.Flags&ir.Exclusive == 0 && quantisedComponent(in) != nil
+	return in.Writes() && in.Flags&ir.OwnWord == 0 && quantisedComponent(in) != nil
 }
 
 // fusedStores finds the runs of stores to one word, and returns each run by its last store, and nil by the others.
@@ -51,7 +51,7 @@ func fusedStores(body *ir.Block) map[*ir.Instr][]*ir.Instr {
 		var last *ir.Instr
 		for _, in := range b.Instrs {
 			switch {
-			case in.Op == ir.Store && ownsWord(in) && knowsItsComponent(in):
+			case in.Op == ir.Store && isBitpacked(in) && knowsItsComponent(in):
 				if last != nil && sameWord(last, in) {
 					runs[in], runs[last] = runs[last], nil
 				}
@@ -88,7 +88,6 @@ func (a *addresser) lowerQuantisedAccess(in *ir.Instr, stores []*ir.Instr, warni
 			cell = a.Op(ir.Add, a.OpInt(ir.Mul, cell, packing.Sizes[at]), within)
 		}
 	}
-	exclusive := in.Flags&ir.Exclusive != 0
 	ref := a.cell(in, a.unit.gateOf(component.Storage, packing.Word), indices, warning)
 	c := codec{a.Builder, max(packing.Type, types.U32), nil}
 	c.shift = a.Cast(a.OpInt(ir.Mul, cell, int64(leaf.Quant.Bits)), c.word)
@@ -112,7 +111,7 @@ func (a *addresser) lowerQuantisedAccess(in *ir.Instr, stores []*ir.Instr, warni
 		return a.Cast(c.encode(packing, word, values), packing.Type)
 	}
 	old := read()
-	if exclusive {
+	if in.Flags&ir.OwnWord != 0 {
 		a.Emit(ref.instr(ir.Write, types.Void, update(old)))
 		return c.decode(leaf, a.Cast(old, c.word))
 	}

@@ -23,7 +23,7 @@ func scheduleParallelLoops(u *unit) {
 			u.schedule(in, analysis.FindDependence(in, u.aliasing, ranges), private)
 		case in.Op == ir.Atomic && (tasks == 0 || private[in]):
 			old := r.Load(in.Place())
-			r.Store(in.Place(), r.Op(in.Update, old, in.Value())).Flags |= in.Flags & ir.Exclusive
+			r.Store(in.Place(), r.Op(in.Update, old, in.Value())).Flags |= in.Flags & (ir.Exclusive | ir.OwnWord)
 			return old
 		}
 		return r.Keep(in)
@@ -72,7 +72,10 @@ func (u *unit) schedule(loop *ir.Instr, dependence *analysis.Dependence, private
 				if summed && canAddToCopy(in, loop) {
 					in.Sharing = ir.Scattered
 				}
-				if (exclusive || verdict == analysis.Private && !u.variant.Overlap && ownsWord(in)) && in.Writes() {
+				if verdict == analysis.Private && !u.variant.Overlap && in.Writes() && isBitpacked(in) {
+					in.Flags |= ir.OwnWord
+				}
+				if exclusive && in.Writes() {
 					in.Flags |= ir.Exclusive
 				}
 			}

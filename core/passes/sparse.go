@@ -14,6 +14,7 @@ type sparseState struct {
 	visited     []visitedBlock
 	flagTested  map[*ir.Instr]bool // loops that need no roster
 	laneIndices map[*ir.Instr]bool // the indices within a block that may differ between lanes
+	boxes       map[*ir.Instr]*cornerSteps
 	gates       map[*layout.Node]*ir.Component
 	noMemory    *ir.Message
 }
@@ -48,6 +49,7 @@ func (a *addresser) cell(in *ir.Instr, component *ir.Component, indices []*ir.In
 	}
 	w := a.walker(&component.SNode, node.Level(), node.UsedAxes(), indices, warning)
 	w.activate = in.Op != ir.Load && in.Flags&ir.NoActivate == 0
+	w.corners = a.unit.boxes[in]
 	s := w.arrive()
 	if s.block != nil && !s.visited {
 		in.Flags &^= ir.Exclusive

@@ -46,7 +46,8 @@ type walker struct {
 	index    coordinates // from zero
 	warning  *ir.Message // nil to stay silent
 	activate bool
-	lengthen []func() // for the lists on the way, once their entries have memory
+	corners  *cornerSteps // if the cell lies in a box
+	lengthen []func()     // for the lists on the way, once their entries have memory
 }
 
 // stop is a block on the way, and the position in it.
@@ -63,7 +64,7 @@ func (a *addresser) walker(node *ir.SNode, level *layout.Level, axes []int, indi
 	w := &walker{addresser: a, storage: node.Storage, level: level, route: level.Route(), index: origin(), warning: warning}
 	used := node.Layout.UsedAxes()
 	for k, axis := range axes {
-		w.index[axis] = a.OpInt(ir.Sub, indices[k], node.Origin(slices.Index(used, axis)))
+		w.index[axis] = a.normal(a.OpInt(ir.Sub, indices[k], node.Origin(slices.Index(used, axis))))
 	}
 	return w
 }
@@ -112,7 +113,11 @@ func (w *walker) reach(leg int, position coordinates) stop {
 	for axis, index := range position {
 		blocks[axis], s.within[axis] = w.split(index, s.leg.Extents[axis])
 	}
-	s.block, s.maybe0, s.visited = w.blockAt(leg, blocks)
+	if w.corners != nil && leg == len(w.route.Legs)-1 && w.visitedAt(s.leg.Pool, blocks) == nil {
+		s.block, s.maybe0 = w.blockFromCorners(leg, 0, blocks)
+	} else {
+		s.block, s.maybe0, s.visited = w.blockAt(leg, blocks)
+	}
 	return s
 }
 

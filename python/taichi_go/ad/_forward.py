@@ -66,7 +66,9 @@ class FwdMode(Recorder):
 
 def _require_dual(field: Any, name: str) -> None:
     if not isinstance(field, _data.ScalarField | _data.MatrixField):
-        raise RuntimeError(f"the {name} of FwdMode must be a scalar, vector or matrix field, not {type(field).__name__}")
+        raise RuntimeError(
+            f"the {name} of FwdMode must be a scalar, vector or matrix field, not {type(field).__name__}"
+        )
     if field.dual is None:
         raise RuntimeError(f"the {name} of FwdMode must hold floats, not {field.dtype}")
     field.dual._check_placed()

@@ -50,7 +50,9 @@ class Tape(Recorder):
     @property
     def calls(self) -> list[tuple[Any, tuple[Any, ...]]]:
         """Each recorded kernel or function, with its positional arguments."""
-        return [(step.kernel, step.arguments) if type(step) is Launch else (step.func, step.args) for step in self._steps]  # type: ignore[union-attr]
+        return [
+            (step.kernel, step.arguments) if type(step) is Launch else (step.func, step.args) for step in self._steps
+        ]  # type: ignore[union-attr]
 
     @property
     def modes(self) -> list[str]:

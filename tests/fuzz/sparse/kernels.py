@@ -1,5 +1,6 @@
 """Kernels on a random layout. No loop's result depends on the order of its iterations."""
 
+import itertools
 import random
 
 from ..program import Program
@@ -12,7 +13,7 @@ def generate(seed, portable):
     dice = random.Random(seed)
     writer = _Writer(dice, random_layout(dice))
     loops = [writer.scatter, writer.box, writer.stencil, writer.stencil, writer.spread, writer.edit, writer.survey]
-    chosen = [dice.choice(loops[:2]), *dice.choices([*loops, writer.append], k=dice.randint(2, 4))]
+    chosen = [dice.choice(loops[:2]), *dice.choices([*loops, writer.splat, writer.append], k=dice.randint(2, 4))]
     body = "".join(f"    {line}\n" for loop in chosen for line in loop())
     source = f"@ti.kernel\ndef main(turn: ti.i32) -> ti.i32:\n{body}    return sums[0]\n"
     return Program((writer.layout,), source, ((0,), (1,), (dice.randint(2, 9),)), in_range=writer.in_range)
@@ -58,6 +59,23 @@ class _Writer:
         update = self.dice.choice([f"{target} += n + 1", f"{target} = 7", f"ti.atomic_max({target}, n)"])
         return [f"for n in range({self.dice.choice([1, 5, 19, 60])}):", f"    {update}"]
 
+    def splat(self):
+        """A particle's reads of, or sums into, the box of cells around it."""
+        name, width = self.dice.choice("aabc"), self.dice.choice([2, 3, 3, 4] if len(self.names) < 3 else [3])
+        margin = width - 1 if self.in_range else 0
+        if min(self.layout.shape) <= margin:
+            return self.scatter()
+        cells = list(itertools.product(range(width), repeat=len(self.names)))
+        if self.dice.random() < 0.2:
+            cells.remove(self.dice.choice(cells))
+        corner = self.hashed([extent - margin for extent in self.layout.shape], self.layout.origin)
+        lines = [f"for n in range({self.dice.choice([3, 21])}):", f"    {', '.join(self.names)} = {corner}"]
+        reads = self.dice.random() < 0.5
+        for weight, cell in enumerate(cells, 1):
+            element = f"{name}[{', '.join(f'{index} + {step}' for index, step in zip(self.names, cell))}]"
+            lines.append(f"    sums[2] += {element} * {weight}" if reads else f"    {element} += {weight}")
+        return lines
+
     def box(self):
         bounds = []
         for extent, least in zip(self.layout.shape, self.layout.origin):
@@ -92,7 +110,7 @@ class _Writer:
         ]
 
     def sparse_node(self):
-        node = self.dice.choice([node for node in self.layout.nodes if node.kind not in ("dense", "quant_array")])
+        node = self.dice.choice([node for node in self.layout.nodes if node.is_sparse])
         return node, list(node.extents.values())
 
     def edit(self):

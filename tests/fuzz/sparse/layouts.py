@@ -30,6 +30,10 @@ class Node:
             extents[axis] = extents.get(axis, 1) * size
         return dict(sorted(extents.items()))
 
+    @property
+    def is_sparse(self):
+        return self.kind in ("pointer", "bitmasked", "dynamic")
+
     def declaration(self):
         axes, sizes = zip(*self.sizes)
         extra = {"dynamic": f", {self.chunk}", "quant_array": ", 32"}.get(self.kind, "")
@@ -92,10 +96,12 @@ class Layout:
 def random_layout(dice):
     while True:
         first = _random_chain(dice)
-        extents = first.extents
-        if 8 <= math.prod(extents.values()) <= _MOST_CELLS and any(node.kind != "dense" for node in first.path):
+        extents, second = first.extents, _branch(dice, first)
+        # A wholly dense field lets an index spill into the next row, which the dense programs test.
+        is_sparse = all(any(node.is_sparse for node in leaf.path) for leaf in (first, second))
+        if 8 <= math.prod(extents.values()) <= _MOST_CELLS and is_sparse:
             origin = tuple(dice.choice([0, 0, 0, -4, -7, 3]) for _ in extents)
-            return Layout(first, _branch(dice, first), origin, dice.random() < 0.15)
+            return Layout(first, second, origin, dice.random() < 0.15)
 
 
 def _random_chain(dice):

@@ -71,7 +71,7 @@ class _Tree:
     """The active cells of each sparse node. Those of a list are all up to its length."""
 
     def __init__(self, nodes, in_range):
-        self.active = {node: set() for node in nodes if node.kind not in ("dense", "quant_array")}
+        self.active = {node: set() for node in nodes if node.is_sparse}
         self.contents = list(self.active.items())
         self._in_range = in_range
 
