@@ -256,6 +256,7 @@ def test_a_write_far_down_a_list_activates_the_entries_before_it(runtime):
     x = ti.field(ti.i32)
     ti.root.dynamic(ti.i, 100, chunk_size=8).place(x)
     x[70] = 5
+    assert ti.sparse.usage(x) == 0.71
 
     @ti.kernel
     def bump():

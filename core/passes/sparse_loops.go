@@ -87,11 +87,21 @@ func lowerSparseLoops(u *unit) error {
 		if loop != nil && isSparseLoop(loop) && !u.flagTested[loop] {
 			loops++
 			r.Site = loop.Site
-			u.loopOverRoster(r, loop, loops)
+			u.loopOverRoster(r, loop, loops, reductionsOf(in))
 		}
 		return r.Keep(in)
 	}).Rewrite(u.Body)
 	return nil
+}
+
+// reductionsOf returns the partial results of a Task, which its lanes will gather in an inner loop.
+func reductionsOf(construct *ir.Instr) (reductions []reduction) {
+	for _, in := range construct.Body().Instrs {
+		if construct.Op == ir.Task && in.Op == ir.Across && in.Args[0].Op == ir.Load {
+			reductions = append(reductions, reduction{in.Args[0].Var, in.Update})
+		}
+	}
+	return reductions
 }
 
 // rosterLevel returns the level whose active cells a loop lists, or nil if there is none, and
@@ -112,7 +122,7 @@ func rosterLevel(node *layout.Node) (listed *layout.Level, flagged *layout.Node)
 	return nil, flagged
 }
 
-func (u *unit) loopOverRoster(r *ir.Rewriter, loop *ir.Instr, number int) {
+func (u *unit) loopOverRoster(r *ir.Rewriter, loop *ir.Instr, number int, reductions []reduction) {
 	node, body := loop.Node, loop.Body()
 	listed, flagged := rosterLevel(node.Layout)
 	if flagged != nil {
@@ -175,7 +185,7 @@ func (u *unit) loopOverRoster(r *ir.Rewriter, loop *ir.Instr, number int) {
 	}
 	outer.Instrs = append(outer.Instrs, inner)
 	loop.Loop.Span, loop.Loop.Vectorizable = int(min(cells/rows*piece, cellsPerEntry)), false
-	u.arrangeInnerLoops(loop, inner)
+	u.reductions[u.arrangeInnerLoops(loop, inner)] = reductions
 }
 
 // testFlags makes a loop skip the inactive cells of a bitmasked node.
@@ -215,8 +225,9 @@ func digitsBelow(listed *layout.Level, node *layout.Node) (digits []layout.Digit
 	return digits, cells
 }
 
-// arrangeInnerLoops turns the loop over the dense cells of an entry into a nest, with lanes on its innermost loop.
-func (u *unit) arrangeInnerLoops(loop, inner *ir.Instr) {
+// arrangeInnerLoops turns the loop over the dense cells of an entry into a nest, and returns the innermost loop,
+// which alone may get lanes.
+func (u *unit) arrangeInnerLoops(loop, inner *ir.Instr) *ir.Instr {
 	inner.Body().Walk(func(in *ir.Instr) {
 		if in.Op == ir.Continue && in.Target == loop {
 			in.Target = inner
@@ -235,6 +246,7 @@ func (u *unit) arrangeInnerLoops(loop, inner *ir.Instr) {
 	if vectorizable {
 		loop.Loop.Why = "the cells of each block may share lanes"
 	}
+	return inner
 }
 
 // joinNarrowAxes lets lanes span several rows of a block whose rows are narrower than a register.

@@ -90,7 +90,7 @@ func (f *function) has(values ...*ir.Instr) bool {
 // staysPut reports whether an instruction needs more of its function than values and variables.
 func staysPut(in *ir.Instr) bool {
 	rooted := func(in *ir.Instr) bool {
-		return in.Op == ir.Task || in.Op == ir.Call || in.Op == ir.Result || in.Op == ir.For && in.Loop.Parallel ||
+		return in.Op == ir.Task || in.Op == ir.Call || in.Op == ir.Roster || in.Op == ir.Result || in.Op == ir.For && in.Loop.Parallel ||
 			in.Var != nil && (in.Var.Ref != nil || in.Var.Len == ir.Growing)
 	}
 	alone := &ir.Instr{Blocks: []*ir.Block{{Instrs: []*ir.Instr{in}}}}

@@ -60,4 +60,4 @@ class SparseStorage(Storage):
 
 def count_active(snode: SNode) -> int:
     """Return how many of a sparse node's cells are active."""
-    return len(_native.sparse_cells(snode._tree._memory, snode._levels()[1], False)) // 16
+    return len(_native.sparse_cells(snode._tree._memory, snode._levels()[1], True)) // 16

@@ -81,11 +81,11 @@ class _Writer:
         for extent, least in zip(self.layout.shape, self.layout.origin):
             begin = self.dice.randrange(extent)
             bounds.append(str((least + begin, least + self.dice.randint(begin + 1, extent))))
-        own = ", ".join(self.names)
+        own, value = ", ".join(self.names), " * 3 + ".join(self.names)
         return [
             f"for {own} in ti.ndrange({', '.join(bounds)}):",
             f"    if {self.dice.choice(['True', self.condition(self.names)])}:",
-            f"        {self.dice.choice('aabc')}[{own}] {self.dice.choice(['=', '+='])} {' * 3 + '.join(self.names)} + turn",
+            f"        {self.dice.choice('aabc')}[{own}] {self.dice.choice(['=', '+='])} {value} + turn",
         ]
 
     def stencil(self):
