@@ -123,7 +123,12 @@ class Arithmetic:
         fit = self.fit(dtype)
         if name in ("-", "abs"):
             require(dtype.signed, f"{name} of an unsigned value")
-            return (lambda x: fit(-x)) if name == "-" else (lambda x: fit(abs(x)))
+
+            def absolute(x):
+                require(not self._portable or dtype.is_float or x != dtype.low, "an abs that overflows")
+                return fit(abs(x))
+
+            return (lambda x: fit(-x)) if name == "-" else absolute
         if name == "~":
             require(not dtype.is_float and dtype is not U1, "~ of a float or a u1")
             return lambda x: fit(~x)
