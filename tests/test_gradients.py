@@ -412,3 +412,66 @@ except MemoryError:
 """)
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
     assert done.stdout == "8.0\n", done.stderr
+
+
+@pytest.mark.parametrize("kind", ["pointer", "bitmasked"])
+@pytest.mark.parametrize("beside", [True, False])
+def test_scatter_and_gather_through_a_sparse_grid(f64, kind, beside):
+    x, y = fields()
+    mass, speed = ti.field(ti.f64), ti.field(ti.f64)
+    blocks = getattr(ti.root, kind)(ti.i, 64)
+    blocks.dense(ti.i, 2).place(mass, speed)
+    if not beside:
+        ti.root.pointer(ti.i, 16).dense(ti.i, 8).place(mass.grad, speed.grad)
+    ti.root.lazy_grad()
+    ti.root.lazy_dual()
+
+    @ti.kernel
+    def transfer():
+        for i in x:
+            mass[5 * (i // 2)] += x[i] ** 2
+        for cell in mass:
+            speed[cell] = ti.sin(mass[cell] + 1)
+        for i in x:
+            y[i] = x[i] * (speed[5 * (i // 2)] + speed[5 * (i // 2) + 2]) + mass[5 * (i // 2) + 2]
+
+    @ti.kernel
+    def active_cells() -> int:
+        count = 0
+        for _cell in mass:
+            count += 1
+        return count
+
+    def step():
+        blocks.deactivate_all()
+        transfer()
+
+    step.grad = transfer.grad
+    check_slopes(step, x, y)
+    assert active_cells() == 20
+
+
+def test_lists_are_differentiated_by_index_but_not_through_append(tuned_f64):
+    x, y = fields()
+    items = ti.field(ti.f64)
+    ti.root.dynamic(ti.i, 32, chunk_size=4).place(items)
+    ti.root.lazy_grad()
+    ti.root.lazy_dual()
+
+    @ti.kernel
+    def by_index():
+        for i in x:
+            items[i] = x[i] * x[0]
+        for i in items:
+            y[i] = ti.sin(items[i])
+
+    @ti.kernel
+    def appended():
+        for i in x:
+            ti.append(items.parent(), [], x[i])
+
+    check_slopes(by_index, x, y)
+    with pytest.raises(RuntimeError, match="appended"):
+        appended.grad()
+    with pytest.raises(RuntimeError, match="appended"), ti.ad.FwdMode(y, x, seed=[1] * N):
+        appended()

@@ -22,6 +22,9 @@ def views(value: Any, subject: str) -> tuple[np.ndarray, np.ndarray]:
 class Loss:
     """Checks a tape's loss, and reaches its value and its gradient."""
 
+    _value: Any
+    _grad: Any
+
     def __init__(self, loss: Any) -> None:
         torch = sys.modules.get("torch")
         if isinstance(loss, _data.ScalarField):

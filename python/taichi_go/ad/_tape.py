@@ -50,9 +50,7 @@ class Tape(Recorder):
     @property
     def calls(self) -> list[tuple[Any, tuple[Any, ...]]]:
         """Each recorded kernel or function, with its positional arguments."""
-        return [
-            (step.kernel, step.arguments) if type(step) is Launch else (step.func, step.args) for step in self._steps
-        ]  # type: ignore[union-attr]
+        return [(s.kernel, s.arguments) if isinstance(s, Launch) else (s.func, s.args) for s in self._steps]
 
     @property
     def modes(self) -> list[str]:
