@@ -443,20 +443,27 @@ def test_scatter_and_gather_through_a_sparse_grid(f64, kind, beside):
         return count
 
     def step():
+        mass.fill(0)
+        speed.fill(0)
         blocks.deactivate_all()
         transfer()
 
     step.grad = transfer.grad
     check_slopes(step, x, y)
     assert active_cells() == 20
+    blocks.deactivate_all()
+    ti.ad.clear_all_gradients()
+    transfer()
+    assert not mass.grad.to_numpy().any() and not speed.grad.to_numpy().any()
 
 
 def test_lists_are_differentiated_by_index_but_not_through_append(tuned_f64):
     x, y = fields()
     items = ti.field(ti.f64)
+    log = ti.field(ti.f64)
     ti.root.dynamic(ti.i, 32, chunk_size=4).place(items)
-    ti.root.lazy_grad()
-    ti.root.lazy_dual()
+    ti.root.dense(ti.i, 32).place(items.grad, items.dual)
+    ti.root.dynamic(ti.i, 1024).place(log)
 
     @ti.kernel
     def by_index():
@@ -464,6 +471,7 @@ def test_lists_are_differentiated_by_index_but_not_through_append(tuned_f64):
             items[i] = x[i] * x[0]
         for i in items:
             y[i] = ti.sin(items[i])
+            ti.append(log.parent(), [], y[i])
 
     @ti.kernel
     def appended():
@@ -471,7 +479,7 @@ def test_lists_are_differentiated_by_index_but_not_through_append(tuned_f64):
             ti.append(items.parent(), [], x[i])
 
     check_slopes(by_index, x, y)
-    with pytest.raises(RuntimeError, match="appended"):
+    with pytest.raises(RuntimeError, match="ti.append adds"):
         appended.grad()
-    with pytest.raises(RuntimeError, match="appended"), ti.ad.FwdMode(y, x, seed=[1] * N):
+    with pytest.raises(RuntimeError, match="ti.append adds"), ti.ad.FwdMode(y, x, seed=[1] * N):
         appended()

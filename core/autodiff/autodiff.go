@@ -38,12 +38,8 @@ func Prepare(k *ir.Kernel) *Problem {
 				return update.Op == ir.Atomic && a.holdsDerivative(update) && !inside.Vars[update.Var] &&
 					(!isSum(update) || uses[update] > 0)
 			})
-		case in.Op == ir.Store && in.Buffer != nil && a.varied[in.Value()] && !a.holdsDerivative(in):
-			for _, index := range in.Place().Index {
-				if index.Op == ir.Append {
-					problem = &Problem{in.Site, "a value that is appended to a list cannot be differentiated"}
-				}
-			}
+		case in.Op == ir.Assert && in.Message.Kind == ir.NoDerivative:
+			problem = &Problem{in.Site, in.Message.Parts[0].Text}
 		}
 	})
 	return problem

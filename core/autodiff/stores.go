@@ -37,6 +37,9 @@ func forwardStores(body *ir.Block, aliasing analysis.Aliasing) {
 		}
 		place, locations := in.Place(), aliasing.Touches(in)
 		exact := in.Buffer.Grad != nil && !aliasing.Overlap && len(locations) == 1 && in.Flags&(ir.NoGradient|ir.NoActivate) == 0
+		if leaf := in.Buffer.Components[0].Layout; leaf != nil && leaf.IsQuantised() {
+			exact = false
+		}
 		index := place.Index[:in.Buffer.Rank]
 		at := slices.IndexFunc(known[locations[0]], func(c cell) bool { return slices.EqualFunc(c.index, index, analysis.Same) })
 		var old *ir.Instr

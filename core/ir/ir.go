@@ -128,8 +128,9 @@ const (
 	OutOfBounds  MessageKind = "out_of_bounds" // a guard dropped an access: a warning
 	Recursion    MessageKind = "recursion"
 	OutOfMemory  MessageKind = "memory"
-	Warning      MessageKind = "warning" // from the compiler, and not from running code
-	Failure      MessageKind = "failure" // a TaichiRuntimeError
+	NoDerivative MessageKind = "no_derivative" // of an Assert that refuses differentiation, and never runs
+	Warning      MessageKind = "warning"       // from the compiler, and not from running code
+	Failure      MessageKind = "failure"       // a TaichiRuntimeError
 )
 
 // Message is text with holes for run-time values. The text never reaches machine code.

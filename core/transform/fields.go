@@ -21,6 +21,8 @@ type field struct {
 	shape   []int
 	placed  []*ir.Component // of an SNode: the fields in each of its cells
 	members *Struct         // of a struct field: objects that are fields
+	// hasDerivative says that the kernel is differentiated, and so is the field or one that the SNode holds.
+	hasDerivative bool
 }
 
 // cellList is x[i] for a field under a dynamic node, with one index left out. It has append, length and deactivate.
@@ -53,6 +55,7 @@ func (t *ASTTransformer) field(object *Object) *field {
 		f.buffer = &ir.Buffer{Name: "field", Rank: len(f.node.Layout.UsedAxes()), Components: components}
 	}
 	t.fields[object] = f
+	f.hasDerivative = t.options.Autodiff == ir.Reverse && storage.Grad != nil || t.options.Autodiff == ir.Forward && storage.Dual != nil
 	if mode := t.options.Autodiff; f.buffer != nil {
 		if storage.Grad != nil && (mode == ir.Reverse || mode == ir.Validate) {
 			f.buffer.Grad = t.field(storage.Grad).buffer
@@ -200,6 +203,9 @@ func init() {
 		return t.sparse(ir.Length, t.container(a[0]), t.indices(a[1]))
 	})
 	define("ti.append", "node, indices, val", func(t *ASTTransformer, a []Value) Value {
+		if t.fieldOf(a[0]).hasDerivative {
+			t.b.Assert(ir.Bool(false), ir.NoDerivative, []ir.Part{{Text: "what ti.append adds to a list cannot be differentiated"}})
+		}
 		return t.appendScalarsTo(t.fieldOf(a[0]), t.indices(a[1]), t.appendScalars(nil, a[2]))
 	})
 	for name, op := range map[Builtin]ir.Op{"list.length": ir.Length, "list.deactivate": ir.Deactivate} {

@@ -11,6 +11,7 @@ from typing import Any
 
 from taichi_go import _extension, _logging, _native, _runtime
 from taichi_go._data import MatrixField, SNode, StructField, Tree, read_marks
+from taichi_go._data.field import DERIVATIVES
 from taichi_go._data.tree import Node
 from taichi_go._frontend import locations, mistakes, proxy
 from taichi_go._frontend.builtin_names import Contents
@@ -168,7 +169,11 @@ class Session:
         if isinstance(field, SNode):
             places = [node for node in (field._node, *field._node.children) if node.kind == "place"]
             tree, *_ = own = self._leaf(field, _offset_of(field._node))
-            return (own, *[(tree, node.id, _offset_of(node)) for node in places]), (), None, None, None
+            leaves = (own, *[(tree, node.id, _offset_of(node)) for node in places])
+            held = [scalar for node in places if self.autodiff != "none" and node.field and (scalar := node.field())]
+            # Any one derivative tells the transformer that the node holds fields that have them.
+            found = [_any_placed(held, role) for role in DERIVATIVES]
+            return leaves, (), None, *values.encode_all(found)
         if isinstance(field, StructField):
             return (), (), values.struct(field._members, field._methods), None, None
         field._check_placed()
@@ -224,6 +229,11 @@ def _offset_of(node: Node) -> tuple[int, ...]:
     """Return where the indices of the field that `node` holds start. Those of any other node start at zero."""
     field = node.field and node.field()
     return () if field is None else tuple(map(int, field._offset))
+
+
+def _any_placed(fields: Sequence[Any], role: str) -> Any:
+    derivatives = (_if_placed(field._derivative(role)) for field in fields)
+    return next((each for each in derivatives if each is not None), None)
 
 
 def _if_placed(field: Any) -> Any:
