@@ -72,8 +72,9 @@ static bool note_cell(TiVisit *walk, char *cell) {
 static PyObject *cells(PyObject *module, PyObject *arguments) {
     Census census = {.walk.visit = note_cell};
     Py_ssize_t number;
-    int fill_lists;
-    if (!PyArg_ParseTuple(arguments, "w*np", &census.tree.memory, &number, &fill_lists) || !find_level(&census.tree, number))
+    int fill_lists, unmasked = 0;
+    if (!PyArg_ParseTuple(arguments, "w*np|p", &census.tree.memory, &number, &fill_lists, &unmasked) ||
+        !find_level(&census.tree, number))
         return NULL;
     TiLevel *levels = census.tree.arena->levels;
     for (int axis = 0; axis < TI_MAX_AXES; axis++) {
@@ -85,6 +86,7 @@ static PyObject *cells(PyObject *module, PyObject *arguments) {
         }
     }
     census.walk.fill_lists = fill_lists;
+    census.walk.unmasked = unmasked;
     census.pairs = PyByteArray_FromStringAndSize(NULL, 0);
     if (census.pairs && (!ti_arena_visit(census.tree.arena, census.tree.level, &census.walk) ||
                          PyByteArray_Resize(census.pairs, census.count * 2 * (Py_ssize_t)sizeof(uint64_t)) < 0))

@@ -60,6 +60,7 @@ typedef struct TiVisit {
     /* Returns false to end the walk. */
     bool (*visit)(struct TiVisit *walk, char *cell);
     bool fill_lists; /* give memory to the entries of a list that were skipped over, and visit them too */
+    bool unmasked;   /* visit the inactive cells of bitmasked levels too, which keep their contents */
     TiTaskNumber task;
 
     int64_t index[TI_MAX_AXES]; /* of the cell */

@@ -71,8 +71,8 @@ static bool walk_down(TiArena *arena, const Path *path, TiVisit *walk, char *par
     int64_t above[TI_MAX_AXES], digits[TI_MAX_AXES];
     for (int64_t axis = 0; axis < level->rank; axis++) above[axis] = walk->index[axis], digits[axis] = 0;
     int32_t block = walk->block;
-    bool fill = walk->fill_lists && level->span;
-    for (int64_t k = 0, last = 0; (k = fill ? k : next_active(level, array, k, cells)) < cells; last = k++) {
+    bool fill = walk->fill_lists && level->span, every = fill || (walk->unmasked && level->kind == TI_BITMASKED);
+    for (int64_t k = 0, last = 0; (k = every ? k : next_active(level, array, k, cells)) < cells; last = k++) {
         step(level, digits, k - last);
         for (int64_t axis = 0; axis < level->rank; axis++) walk->index[axis] = above[axis] * level->sizes[axis] + digits[axis];
         char *cell = array + level->header + k * level->stride;

@@ -57,6 +57,12 @@ class SparseStorage(Storage):
         arena, places, _ = self.active_cells(True)
         arena[places] = element
 
+    def wipe(self) -> None:
+        """Zero the inactive cells of bitmasked nodes too, whose contents come back when they are activated."""
+        arena = self._tree._memory
+        offsets = np.frombuffer(_native.sparse_cells(arena, self._level, False, True), np.int64)[::2]
+        arena.view(self.dtype)[offsets // self.dtype.itemsize] = 0
+
 
 def count_active(snode: SNode) -> int:
     """Return how many of a sparse node's cells are active."""

@@ -4,6 +4,7 @@ import enum
 import math
 
 from taichi_go import _data, _tracing
+from taichi_go._data.sparse import SparseStorage
 from taichi_go._data.tree import Node
 
 
@@ -35,7 +36,10 @@ def clear(role: str) -> None:
                 tree._memory[place["start"] :][: place["cell_size"] * math.prod(node.sizes)].fill(0)
             else:
                 for field in wanted:
-                    field.fill(0)
+                    if isinstance(storage := field._open(), SparseStorage):
+                        storage.wipe()
+                    else:
+                        field.fill(0)
 
 
 def _is_dense(node: Node) -> bool:
