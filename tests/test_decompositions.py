@@ -131,3 +131,10 @@ def test_top_level_calls_and_explicit_types(fresh, dtype):
     assert largest(1) == pytest.approx((1 + 5**0.5) / 2, rel=8 * float(np.finfo(dtype.numpy).eps), abs=0)
     with pytest.raises(ti.TaichiCompilationError, match="2x2 or 3x3"):
         too_large()
+
+
+def test_a_plane_body_at_rest_is_not_strained_by_rounding(runtime, dtype):
+    noise = np.random.default_rng(0).uniform(-0.1, 0.1, (50, 2, 2)) * np.finfo(dtype.numpy).eps
+    U, S, V = apply(ti.svd, (np.eye(2) + noise).astype(dtype.numpy), (2, 2), (2, 2), (2, 2))
+    assert (S == np.eye(2)).all()
+    assert (np.diagonal(U @ V.transpose(0, 2, 1), axis1=1, axis2=2) == 1).all()

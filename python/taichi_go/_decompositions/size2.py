@@ -83,7 +83,9 @@ def _diagonalise(S: Any) -> Any:
     """Return the eigenvalues of a scaled symmetric matrix, larger first, and the rotation onto its eigenvectors."""
     tiny = S.dtype(PRECISIONS[S.dtype].tiny)
     mean, half_gap = _mean_and_half_gap(S)
-    shear = S[0, 1]
+    # A shear below the diagonal's rounding would turn the vectors by any angle, and their own rounding would then
+    # strain a body at rest.
+    shear = ops.select(abs(S[0, 1]) < abs(mean) * S.dtype(PRECISIONS[S.dtype].epsilon / 2), 0, S[0, 1])
     radius = ops.sqrt(ops.max(half_gap * half_gap + shear * shear, tiny * tiny))
     major = abs(half_gap) + radius
     x, y = ops.select(half_gap < 0, shear, major), ops.select(half_gap < 0, major, shear)
