@@ -61,7 +61,7 @@ MODULES: dict[str, Module] = {
     "_lib.core": Module(
         moved={
             **_from(_STAND_INS, "get_max_num_indices get_version_major get_version_minor get_version_patch"),
-            **_from(_STAND_INS, "get_version_string"),
+            **_from(_STAND_INS, "get_version_string GGUI_AVAILABLE"),
             **_from("_arch", "Arch Extension"),
             **{
                 f"with_{back_end}": f"{_STAND_INS}:is_absent"

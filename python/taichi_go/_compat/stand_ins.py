@@ -47,6 +47,9 @@ def texture(num_dimensions: int, lod: int = 0, fmt: Any = None) -> Template:
     return Template()
 
 
+GGUI_AVAILABLE = True
+
+
 def is_absent(*args: Any) -> bool:
     return False
 
