@@ -46,9 +46,6 @@ func definePositional(name Builtin, build func(t *ASTTransformer, args []Value) 
 	})
 }
 
-// Builtins lists the names that the transformer gives a meaning.
-func Builtins() []Builtin { return slices.Sorted(maps.Keys(builtins)) }
-
 func (t *ASTTransformer) callBuiltin(name Builtin, args []Value, keywords []Keyword) Value {
 	b := builtins[name]
 	switch {

@@ -28,7 +28,7 @@ var (
 	placeholder = regexp.MustCompile(`\bE\b| *\bS\b`)
 )
 
-// builtinCalls has a call of each builtin, with one, two and three arguments.
+// builtinCalls calls some builtins with one, two and three arguments.
 func builtinCalls() (calls []string) {
 	for _, name := range []string{"ti.Vector", "ti.Matrix.zero", "ti.Matrix.unit", "ti.Matrix.diag", "ti.Matrix.cols",
 		"ti.Struct", "ti.ndrange", "ti.grouped", "ti.cast", "ti.bit_cast", "ti.select", "ti.floor", "ti.sqrt", "ti.atan2",

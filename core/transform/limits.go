@@ -10,7 +10,7 @@ const (
 	// MaxInstructions bounds the size of a kernel after unrolling and inlining.
 	MaxInstructions = 1_000_000
 	// MaxSteps bounds the syntax nodes that are evaluated, since static code may run long and emit nothing.
-	MaxSteps = 20_000_000
+	MaxSteps = 5_000_000
 	// MaxInlineDepth bounds the chain of functions that call each other.
 	MaxInlineDepth = 256
 	// MaxNesting bounds the syntax nodes that enclose one another, through all those functions.
