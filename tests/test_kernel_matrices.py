@@ -177,3 +177,29 @@ def test_many_fields_created_filled_and_read_in_a_loop(runtime):
         cloud = ti.Vector.field(3, ti.f32, shape=1024)
         cloud.fill(1.5)
         assert np.array_equal(cloud.to_numpy(), np.full((1024, 3), 1.5)), generation
+
+
+def test_a_wild_row_does_not_wrap_into_the_matrix():
+    @ti.kernel
+    def poke(row: int) -> int:
+        m = ti.Matrix.zero(int, 2, 2)
+        m[row, 0] += 1
+        return m.sum()
+
+    assert poke(1) == 1
+    with pytest.warns(RuntimeWarning):
+        assert [poke(-(2**31)), poke(2**31 - 1)] == [0, 0]
+
+
+def test_a_large_matrix_starts_afresh_in_each_iteration():
+    @ti.kernel
+    def run(out: ti.types.ndarray()):
+        for i in out:
+            for k in range(3):
+                m = ti.Matrix.identity(int, 6)
+                m[i % 6, k] += 10
+                out[i] += m.sum()
+
+    out = np.zeros(20, np.int32)
+    run(out)
+    assert out.tolist() == [48] * 20

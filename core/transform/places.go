@@ -139,7 +139,13 @@ func (t *ASTTransformer) copyToVariables(name string, v Value) Value {
 		}
 		leaf = t.runTime(leaf)
 		variable := t.declare(name, t.elementType(leaf), shapeOf(leaf))
-		t.store(variable, leaf)
+		values, places := t.flatten(nil, leaf, 0), t.flatten(nil, variable, 0)
+		for k, value := range values {
+			// A declaration zeroes already, and a store for each zero makes a large matrix slow to compile.
+			if in := t.scalar(value); len(values) <= 16 || in.Op != ir.Const || in.Bits != 0 {
+				t.store(places[k], in)
+			}
+		}
 		return variable
 	})
 }

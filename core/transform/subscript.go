@@ -232,6 +232,10 @@ func (t *ASTTransformer) matrixIndex(m *Matrix, axis int, key Value) *ir.Instr {
 			{Text: "Out of bound access: index "}, {Type: types.I32}, {Text: " into " + Describe(m) + "."},
 		}, position)
 	}
+	if columns := int64(m.Shape[len(m.Shape)-1]); axis == 0 && len(m.Shape) == 2 && columns > 1 {
+		// A wild row must not wrap around into the matrix when it is multiplied by the number of columns.
+		position = t.b.OpInt(ir.Min, t.b.OpInt(ir.Max, position, -(1<<30)/columns), (1<<30)/columns)
+	}
 	return position
 }
 

@@ -227,7 +227,7 @@ def _are_same(old: list[Any], new: list[Any]) -> bool:
 
 def _offset_of(node: Node) -> tuple[int, ...]:
     """Return where the indices of the field that `node` holds start. Those of any other node start at zero."""
-    field = node.field and node.field()
+    field = None if node.field is None else node.field()
     return () if field is None else tuple(map(int, field._offset))
 
 
