@@ -235,3 +235,34 @@ assert (bins.to_numpy() == 200).all()
 def test_a_pool_of_far_more_threads_than_cores_is_exact(tmp_path):
     (tmp_path / "program.py").write_text(MANY_THREADS)
     subprocess.run([sys.executable, tmp_path / "program.py"], env=os.environ | {"TI_EAGER_THREADS": "1"}, check=True)
+
+
+@pytest.mark.parametrize("entries", [1, 3])
+def test_a_loop_written_against_the_grain_sums_along_memory(runtime, entries):
+    size = 301
+    left, right = (np.random.default_rng(seed).integers(0, 9, (size, size)).astype(np.int32) for seed in range(2))
+    product = ti.Vector.field(entries, ti.i32, shape=(size, size))
+
+    @ti.kernel
+    def multiply(left: ti.types.ndarray(), right: ti.types.ndarray()):
+        for i, j, k in ti.ndrange(size, size, 40):
+            product[i, j] += left[i, k] * right[k, j]
+            product[i, size - 1 - j] -= right[k, j]
+
+    multiply(left, right)
+    expected = left[:, :40] @ right[:40] - right[:40, ::-1].sum(axis=0)
+    np.testing.assert_array_equal(product.to_numpy(), np.dstack([expected] * entries))
+
+
+def test_an_index_that_is_taken_apart_keeps_its_lanes(fresh):
+    x = ti.field(ti.i32, shape=(30, 50))
+
+    @ti.kernel
+    def number():
+        for k in range(1500):
+            x[k // 50, k % 50] = x[k // 50, k % 50] + k
+
+    number()
+    assert x.to_numpy().ravel().tolist() == list(range(1500))
+    assert re.search(r"all threads, \d+ lanes", number.compile().explain())
+    assert not re.search(r"div <", number.compile().llvm_ir)

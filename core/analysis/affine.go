@@ -114,6 +114,23 @@ func (a Affine) Equals(b Affine) bool {
 	return len(difference.Terms) == 0 && difference.Constant == 0
 }
 
+// Halves reports whether two values are k // n and k % n.
+func Halves(quotient, remainder *ir.Instr) bool {
+	return quotient.Op == ir.FloorDiv && remainder.Op == ir.Mod && slices.EqualFunc(quotient.Args, remainder.Args, Same)
+}
+
+// Rejoined puts k in the place of k // n * n + k % n, so that a loop which takes its index apart stays contiguous.
+func (a Affine) Rejoined() Affine {
+	for _, high := range a.Terms {
+		for _, low := range a.Terms {
+			if Halves(high.Atom, low.Atom) && low.Factor != 0 && high.Factor%low.Factor == 0 && low.Atom.Args[1].Is(high.Factor/low.Factor) {
+				return a.Plus(Affine{Terms: []Term{high, low}}, -1).Plus(AffineOf(low.Atom.Args[0]), low.Factor).Rejoined()
+			}
+		}
+	}
+	return a
+}
+
 // Build emits the sum, with the constant last so that neighbouring indices share the rest.
 func (a Affine) Build(b *ir.Builder) *ir.Instr {
 	sum := ir.Int(types.I32, 0)

@@ -138,7 +138,7 @@ func (c costing) access(in *ir.Instr, lanes float64) float64 {
 		return guards + one + 4
 	case shape.Kind == Uniform:
 		return guards + one
-	case in.Op != ir.Modify && shape.Regular() && shape.Stride*a.Scale == int64(in.AccessType().Size()) && in.Var == nil:
+	case (in.Op != ir.Modify || in.Sharing == ir.Scattered) && shape.Regular() && shape.Stride*a.Scale == int64(in.AccessType().Size()) && in.Var == nil:
 		return guards + one
 	case in.Op != ir.Modify && shape.Regular() && in.Var == nil:
 		return guards + lanes*one*moves + 0.5

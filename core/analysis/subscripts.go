@@ -57,6 +57,7 @@ func (d *Dependence) mayMeet(a, b *Touch) bool {
 			distance[index] = 0
 		}
 	}
+	d.settleHalves(a, b, distance)
 	for range max(1, len(indices)) {
 		for axis := range a.axes {
 			if x, y := a.axes[axis], b.axes[axis]; x.invariant.Equals(y.invariant) {
@@ -121,6 +122,22 @@ func settle(x, y axisForm, distance map[*ir.Instr]int64) {
 		distance[lead.Atom] = 0
 	case need.Lo == need.Hi && need.Lo%step == 0:
 		distance[lead.Atom] = need.Lo / lead.Factor
+	}
+}
+
+// settleHalves handles x[k // n, k % n], for an n that is a constant or an argument.
+func (d *Dependence) settleHalves(a, b *Touch, distance map[*ir.Instr]int64) {
+	var shared []*ir.Instr
+	for axis, form := range a.axes {
+		if len(form.whole.Terms) == 1 && form.whole.Terms[0].Factor == 1 && form.whole.Equals(b.axes[axis].whole) {
+			shared = append(shared, form.whole.Terms[0].Atom)
+		}
+	}
+	for _, quotient := range shared {
+		if slices.ContainsFunc(shared, func(remainder *ir.Instr) bool { return Halves(quotient, remainder) }) &&
+			quotient.Args[1].Floating() && slices.Contains(d.loop.Body().Params, quotient.Args[0]) {
+			distance[quotient.Args[0]] = 0
+		}
 	}
 }
 

@@ -61,7 +61,7 @@ func (a *addresser) normal(x *ir.Instr) *ir.Instr {
 	if x.Type != types.I32 {
 		return x
 	}
-	return analysis.AffineOf(x).Build(a.Builder)
+	return analysis.AffineOf(x).Rejoined().Build(a.Builder)
 }
 
 func (a *addresser) variable(p ir.Place) {

@@ -78,6 +78,7 @@ var pipeline = []pass{
 	{"inner loops", always(markVectorizableLoops)},
 	{"sparse loops", lowerSparseLoops},
 	{"cells", always(lowerCellLoops)},
+	{"axes", always(arrangeAxes)},
 	{"colours", always(skipOtherColour)},
 	{"guards and layout", always(lowerAccesses)},
 	{"expand", always(expandOperations)},

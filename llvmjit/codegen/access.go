@@ -74,6 +74,8 @@ func (f *function) emitAccess(in *ir.Instr) {
 		results = f.accessOnce(a)
 	case in.Op == ir.Read || in.Op == ir.Write:
 		results = f.accessRegularly(in, a)
+	case a.target >= 0 && a.index.Regular():
+		f.sumRegularly(in, a)
 	default:
 		results = f.accessAnyhow(a, true)
 	}

@@ -136,6 +136,32 @@ func (f *function) modifyCell(a access, cell value.Value) []lanes {
 	}, func() []lanes { return each(cell, f.updateAtomically) })
 }
 
+// sumRegularly adds whole vectors to this thread's copy when the lanes' cells are distinct and close together.
+func (f *function) sumRegularly(in *ir.Instr, a access) {
+	step := a.index.Stride * a.scale
+	if reach := max(step, -step); reach <= a.offsets[len(a.offsets)-1] || reach*int64(f.width) > 1<<rt.BlockShift {
+		f.accessAnyhow(a, true)
+		return
+	}
+	index, valid := f.straighten(in.Args[0])
+	valid = f.both(f.both(valid, f.allInRange(in)), f.both(f.allOn(f.mask), f.undisturbed(a)))
+	f.choose(valid, true, func() []lanes {
+		first := f.element(f.inOwnCopy(a, a.base.v), index.v, a.scale)
+		// A copy has no margin to overhang.
+		exact := a.pattern
+		exact.padded = false
+		sums := f.loadEvenly(exact, first, step)
+		for k, old := range sums {
+			sums[k] = f.apply(a.update, old, a.values[k])
+		}
+		f.storeEvenly(exact, first, step, sums)
+		if mark := f.marker(a); mark != nil {
+			mark(f.at(first, min(0, step*int64(f.width-1))))
+		}
+		return nil
+	}, func() []lanes { return f.accessAnyhow(a, false) })
+}
+
 // modifyLanes updates a cell for each lane that is on, one lane after another, since they may be the same cell.
 func (f *function) modifyLanes(a access) []lanes {
 	oneByOne := func() []lanes {
