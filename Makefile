@@ -10,7 +10,7 @@ GO_TEST_FLAGS ?=
 # The same flags as setup.py, so that the two share Go's build cache.
 export GOFLAGS := -trimpath -buildvcs=false
 
-.PHONY: demo test test-go test-python test-torch wheel check-wheel check-install lint sanitize build clean
+.PHONY: demo test test-go test-python test-torch taichi-examples wheel check-wheel check-install lint sanitize build clean
 
 demo: build
 	$(BIN)/python scripts/demo.py julia.png
@@ -27,6 +27,12 @@ test-python: build
 test-torch: build
 	$(BIN)/pip install --quiet torch
 	$(BIN)/python -m pytest $(PYTEST_FLAGS) tests/test_torch.py
+
+# The programs that come with Taichi, against Taichi itself. Some of them call what Matplotlib 3.11 has removed.
+taichi-examples: build
+	scripts/install-system-packages $(PYTHON) libcairo2-dev pkg-config
+	$(BIN)/pip install --quiet taichi==1.7.4 "matplotlib<3.11" opencv-python-headless pycairo
+	$(BIN)/python scripts/taichi_examples $(PROGRAMS)
 
 wheel:
 	scripts/install-system-packages $(PYTHON) g++ llvm-22-dev libzstd-dev zlib1g-dev
