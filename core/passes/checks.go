@@ -111,18 +111,18 @@ var operationNames = map[ir.Op]string{ir.Add: "Addition", ir.Sub: "Subtraction",
 func reportOverflow(b *ir.Builder, in *ir.Instr) *ir.Instr {
 	x, y, result := in.Args[0], in.Args[1], b.Emit(in)
 	var overflowed *ir.Instr
-	switch {
-	case in.Op == ir.Shl:
+	switch in.Op {
+	case ir.Shl:
 		lost := b.Op(ir.Ne, b.Op(ir.Shr, result, y), x)
 		overflowed = b.Op(ir.Or, lost, b.Op(ir.Not, below(b, y, ir.Int(y.Type, int64(y.Type.Bits())))))
-	case in.Op == ir.Mul:
+	case ir.Mul:
 		overflowed = b.Op(ir.And, b.OpInt(ir.Ne, y, 0), b.Op(ir.Ne, b.Op(ir.Div, result, y), x))
 		if in.Type.IsSigned() {
 			// The least integer times -1 wraps to itself, and so does the division that should expose it.
 			least := b.OpInt(ir.Eq, x, -1<<(in.Type.Bits()-1))
 			overflowed = b.Op(ir.Or, overflowed, b.Op(ir.And, least, b.OpInt(ir.Eq, y, -1)))
 		}
-	case in.Op == ir.Add:
+	case ir.Add:
 		overflowed = b.Op(ir.Ne, b.Op(ir.Lt, result, x), b.OpInt(ir.Lt, y, 0))
 	default:
 		overflowed = b.Op(ir.Ne, b.Op(ir.Lt, x, result), b.OpInt(ir.Lt, y, 0))
