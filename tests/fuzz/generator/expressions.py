@@ -19,12 +19,7 @@ def scalar(scope, dtype, depth):
 
 
 def constant(scope, dtype):
-    if dtype is U1:
-        return f"({constant(scope, I32)} > 0)"
-    number = scope.draft.number(dtype)
-    if scope.draft.portable and not dtype.is_float and number < 0:  # Taichi folds ti.i32(-5) % 3 to -2
-        number = ~number
-    return f"{dtype}({number})"
+    return f"{dtype}({scope.draft.number(dtype)})" if dtype is not U1 else f"({constant(scope, I32)} > 0)"
 
 
 def converted(scope, text, source, target):

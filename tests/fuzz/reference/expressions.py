@@ -117,7 +117,10 @@ class Expressions:
         return _map(self.arithmetic.unary(name, operand.dtype), operand.dtype, operand)
 
     def _value_binop(self, node):
-        return self.binary(SYMBOLS[type(node.op)], self.value(node.left), self.value(node.right))
+        name, left = SYMBOLS[type(node.op)], self.value(node.left)
+        if self.portable and name in ("%", "//") and not left.shape and _is_constant(node.left):
+            require(left.get() >= 0, "Taichi folds ti.i32(-5) % 3 to -2")
+        return self.binary(name, left, self.value(node.right))
 
     def _value_compare(self, node):
         operands = [self.value(operand) for operand in (node.left, *node.comparators)]
@@ -257,6 +260,10 @@ class Expressions:
         return _map(
             (lambda x: times(x, x)) if exponent.get() == 2 else (lambda x: times(x, times(x, x))), base.dtype, base
         )
+
+
+def _is_constant(node):
+    return all(part.id == "ti" for part in ast.walk(node) if isinstance(part, ast.Name))
 
 
 def _index_nodes(node):
