@@ -132,6 +132,8 @@ func (c costing) access(in *ir.Instr, lanes float64) float64 {
 		one = 2
 	case in.Op == ir.Write:
 		one = 1
+	case a.Gate != nil && !shape.Regular():
+		one = 2 // the next address waits for every lane
 	}
 	switch {
 	case shape.Kind == Uniform && in.Op == ir.Modify && lanes > 1:

@@ -1,6 +1,5 @@
 """Sparse grids of structs, for programs that would rather not build a layout."""
 
-import math as _math
 from collections.abc import Mapping as _Mapping
 from typing import Any as _Any
 
@@ -29,4 +28,4 @@ def usage(x: _Any) -> float:
     if not isinstance(x, _data.Field):
         raise _TaichiTypeError(f"ti.sparse.usage() takes a field, not {type(x).__name__}")
     leaf = x.snode
-    return _sparse.count_active(leaf) / _math.prod(leaf._stored_shape()) if leaf._is_sparse() else 1.0
+    return _sparse.active_share(leaf) if leaf._is_sparse() else 1.0

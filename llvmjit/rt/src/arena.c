@@ -46,6 +46,8 @@ static void zero(char *block, size_t bytes) {
     memset(block, 0, bytes);
 }
 
+static void clear_cell(TiArena *arena, const TiLevel *level, char *cell, TiTaskNumber task);
+
 /* Returns a block of zeros, or TI_NO_BLOCK. */
 static int32_t take(TiArena *arena, TiLevel *level, TiTaskNumber task) {
     int32_t *list = free_list(arena, level), block = TI_NO_BLOCK;
@@ -63,7 +65,11 @@ static int32_t take(TiArena *arena, TiLevel *level, TiTaskNumber task) {
         arena->taken += level->block_size;
     }
     unlock();
-    if (reused) zero(block_at(arena, level, block), (size_t)level->block_size);
+    if (reused) {
+        /* A thread that raced with its deactivation may have hung more blocks from it. */
+        clear_cell(arena, level, block_at(arena, level, block), task);
+        zero(block_at(arena, level, block), (size_t)level->block_size);
+    }
     return block;
 }
 

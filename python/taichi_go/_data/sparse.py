@@ -1,5 +1,6 @@
 """Python scope's way into sparse trees. Nothing else in this package knows how they are stored."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from taichi_go import _native
 from taichi_go._data import memory
 from taichi_go._data.snode import SNode
 from taichi_go._data.storage import Index, Storage
+from taichi_go._data.tree import SPARSE_KINDS
 
 
 class SparseStorage(Storage):
@@ -15,7 +17,8 @@ class SparseStorage(Storage):
 
     def __init__(self, leaf: SNode, dtype: np.dtype) -> None:
         self.dtype = dtype
-        self._tree = leaf._tree
+        self._leaf, self._tree = leaf, leaf._tree
+        self._holder = _innermost_sparse(leaf)
         self._level = leaf._levels()[1]
         self._axes = tuple(sorted(leaf._extents()))
         self._shape = leaf._stored_shape()
@@ -38,12 +41,32 @@ class SparseStorage(Storage):
 
     def active_cells(self, for_writing: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the tree as an array of this type, and for each active cell its place there and its flat index."""
-        arena = self._tree._memory
-        pairs = np.frombuffer(_native.sparse_cells(arena, self._level, for_writing), np.int64).reshape(-1, 2)
-        return arena.view(self.dtype), pairs[:, 0] // self.dtype.itemsize, pairs[:, 1]
+        arena, size = self._tree._memory, self.dtype.itemsize
+        nodes = self._tree.report["nodes"]
+        leaf, holder = nodes[self._leaf._id], nodes[self._holder._id]
+        # The walk stops at the innermost sparse node, since the dense cells below each of its cells lie alike.
+        found = np.frombuffer(_native.sparse_cells(arena, holder["levels"][1], for_writing), np.int64).reshape(-1, 2)
+        # Only a field that fits in memory needs its flat indices, so they may wrap.
+        steps = [math.prod(self._shape[k + 1 :]) % 2**63 for k in range(len(self._shape))]
+        places = (found[:, 0] + (leaf["start"] - holder["start"])) // size
+        flat, numbers = np.zeros_like(places), found[:, 1]
+        for axis, extent in sorted(self._holder._extents().items(), reverse=True):
+            numbers, position = np.divmod(numbers, extent)
+            k = self._axes.index(axis)
+            flat += position * (self._shape[k] // extent) * steps[k]
+        inner_places, inner_flat = np.zeros(1, np.int64), np.zeros(1, np.int64)
+        for digit in leaf["digits"][len(holder["digits"]) :]:
+            counts = np.arange(digit["size"])
+            inner_places = np.add.outer(inner_places, counts * (digit["stride"] // size)).ravel()
+            inner_flat = np.add.outer(inner_flat, counts * digit["weight"] * steps[digit["index"]]).ravel()
+        return (
+            arena.view(self.dtype),
+            np.add.outer(places, inner_places).ravel(),
+            np.add.outer(flat, inner_flat).ravel(),
+        )
 
     def to_array(self) -> np.ndarray:
-        memory.require_room(int(np.prod(self._shape, dtype=object)) * self.dtype.itemsize)
+        memory.require_room(math.prod(self._shape) * self.dtype.itemsize)
         values = np.zeros(self._shape, self.dtype)
         arena, places, flat = self.active_cells(False)
         values.reshape(-1)[flat] = arena[places]
@@ -64,6 +87,12 @@ class SparseStorage(Storage):
         arena.view(self.dtype)[offsets // self.dtype.itemsize] = 0
 
 
-def count_active(snode: SNode) -> int:
-    """Return how many of a sparse node's cells are active."""
-    return len(_native.sparse_cells(snode._tree._memory, snode._levels()[1], True)) // 16
+def _innermost_sparse(snode: SNode) -> SNode:
+    return next(above for above in reversed(snode._ancestry()) if above._node.kind in SPARSE_KINDS)
+
+
+def active_share(snode: SNode) -> float:
+    """Return the share of a sparse node's cells that are active."""
+    holder = _innermost_sparse(snode)
+    pairs = _native.sparse_cells(holder._tree._memory, holder._levels()[1], True)
+    return len(pairs) // 16 / math.prod(holder.shape)
