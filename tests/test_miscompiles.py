@@ -20,3 +20,17 @@ def test_one_colour_of_a_grid_whose_size_is_known_only_at_run_time(shape):
         grid = np.zeros(shape, np.int32)
         paint(grid, colour)
         np.testing.assert_array_equal(grid, np.indices(shape).sum(axis=0) % 2 == colour)
+
+
+@pytest.mark.parametrize("entry", range(4))
+def test_an_entry_that_is_stored_and_then_updated_with_its_vector(entry):
+    x = ti.Vector.field(4, ti.f32, shape=19)
+
+    @ti.kernel
+    def store_and_shift():
+        for i in x:
+            x[i][entry] = i
+            x[i] -= 1
+
+    store_and_shift()
+    np.testing.assert_array_equal(x.to_numpy(), np.outer(np.arange(19), np.eye(4)[entry]) - 1)

@@ -59,6 +59,9 @@ func groupWithin(b *ir.Block, aliasing analysis.Aliasing, uses map[*ir.Instr]int
 			}
 			return g.endsAt(in, touched, aliasing)
 		})
+		if joined != nil && in.Writes() {
+			joined.sinkPast(open, aliasing)
+		}
 		if joined == nil && groupable {
 			joined = &accessGroup{written: map[analysis.Location]bool{}}
 			open = append(open[max(0, len(open)-maxOpenGroups):], joined)
@@ -95,6 +98,17 @@ func (g *accessGroup) accepts(in *ir.Instr, touched []analysis.Location) bool {
 		len(x.Components) == 1 && len(y.Components) == 1 && sameCell(x.Components[0], y.Components[0]) &&
 		!slices.ContainsFunc(g.members, func(m *ir.Instr) bool { return m.Access.Displacement == y.Displacement }) &&
 		!slices.ContainsFunc(touched, func(location analysis.Location) bool { return g.written[location] })
+}
+
+// sinkPast tells the groups of reads that the members of a group of writes have moved down to the current place.
+func (g *accessGroup) sinkPast(open []*accessGroup, aliasing analysis.Aliasing) {
+	for _, other := range open {
+		for _, member := range g.members {
+			if other.members[0].Op == ir.Read {
+				other.written[aliasing.Touches(member)[0]] = true
+			}
+		}
+	}
 }
 
 func sameCell(x, y *ir.Component) bool { return x.Layout == nil || x.Layout.Parent == y.Layout.Parent }
