@@ -34,3 +34,15 @@ def test_an_entry_that_is_stored_and_then_updated_with_its_vector(entry):
 
     store_and_shift()
     np.testing.assert_array_equal(x.to_numpy(), np.outer(np.arange(19), np.eye(4)[entry]) - 1)
+
+
+def test_a_serial_loop_keeps_its_order_when_an_index_spills_into_the_next_row():
+    @ti.kernel
+    def carry(grid: ti.types.ndarray()):
+        ti.loop_config(serialize=True)
+        for j in range(40):
+            grid[1, j] = grid[0, j + 39] + 1
+
+    grid = np.zeros((2, 40), np.int32)
+    carry(grid)
+    assert grid[1].tolist() == list(range(1, 41))

@@ -23,12 +23,13 @@ const (
 
 // Touch is one access in a loop.
 type Touch struct {
-	Instr  *ir.Instr
-	Nested bool // in an inner loop, or in a function
-	Called bool // in a function
-	axes   []axisForm
-	colour *Colour
-	exact  bool // axes describes the cell
+	Instr    *ir.Instr
+	Nested   bool // in an inner loop, or in a function
+	Called   bool // in a function
+	axes     []axisForm
+	colour   *Colour
+	maySpill bool // an index may run past its axis, into a neighbouring row
+	exact    bool // axes describes the cell
 }
 
 // Dependence is what a loop's iterations share.
@@ -114,6 +115,7 @@ func (d *Dependence) record(in *ir.Instr, touch Touch) {
 		for _, value := range index {
 			touch.axes = append(touch.axes, d.axisFormOf(value))
 		}
+		touch.maySpill = d.maySpill(in)
 	}
 	for _, location := range locations {
 		if d.Touches[location] == nil {
@@ -183,7 +185,7 @@ func (d *Dependence) apart(touches []*Touch) bool {
 
 func (t *Touch) sameCell(other *Touch) bool {
 	a, b := t.Instr, other.Instr
-	return t.exact && other.exact && t.colour == other.colour && a.Buffer == b.Buffer && changes(a) == changes(b) &&
+	return t.exact && other.exact && t.maySpill == other.maySpill && t.colour == other.colour && a.Buffer == b.Buffer && changes(a) == changes(b) &&
 		slices.EqualFunc(a.Place().Index, b.Place().Index, Same) &&
 		slices.EqualFunc(t.axes, other.axes, func(x, y axisForm) bool { return x.span == y.span && x.local == y.local })
 }

@@ -6,8 +6,9 @@ import (
 	"github.com/taichi-go/taichi_go/core/ir"
 )
 
-// This file proves that two accesses never reach one cell from different iterations. It takes each index to be in
-// range on its axis; a program that breaks that may race, but the guards keep it from crashing.
+// This file proves that two accesses never reach one cell from different iterations. In a parallel loop it takes each
+// index to be in range on its axis: a program that breaks that may race, but the guards keep it from crashing. A
+// serial loop promises its order, so there the proof must hold for indices that spill into another row too.
 
 // axisForm is one index of an access, as a sum of three parts.
 type axisForm struct {
@@ -46,7 +47,7 @@ func (d *Dependence) mayMeet(a, b *Touch) bool {
 			return false
 		}
 	}
-	if len(a.axes) != len(b.axes) {
+	if len(a.axes) != len(b.axes) || !d.loop.Loop.Parallel && (a.maySpill || b.maySpill) && !alongOneLine(a, b) {
 		return true
 	}
 	// distance holds, for each index of the loop that is settled, its value for a minus its value for b.
@@ -76,6 +77,33 @@ func (d *Dependence) mayMeet(a, b *Touch) bool {
 		gap, settled := distance[index]
 		return !settled || gap != 0
 	})
+}
+
+func (d *Dependence) maySpill(in *ir.Instr) bool {
+	if in.Buffer == nil || in.Buffer.Rank < 2 {
+		return false
+	}
+	component := in.Place().Components()[0]
+	if component.Layout == nil {
+		return true
+	}
+	for axis, extent := range component.Layout.Shape() {
+		if origin := component.Origin(axis); !d.ranges.Of(in.Args[axis]).Within(origin, origin+extent-1) {
+			return component.Layout.IsDense()
+		}
+	}
+	return false
+}
+
+// alongOneLine reports whether two accesses differ, from each other and between iterations, on one axis at most.
+func alongOneLine(a, b *Touch) bool {
+	moving := 0
+	for axis, x := range a.axes {
+		if len(x.indices.Terms)+len(x.rest.Terms) > 0 || !x.whole.Equals(b.axes[axis].whole) {
+			moving++
+		}
+	}
+	return moving <= 1
 }
 
 func disjoint(x, y axisForm) bool {

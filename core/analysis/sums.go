@@ -16,6 +16,9 @@ func (d *Dependence) separateSums() {
 		component, isBuffer := location.(*ir.Component)
 		touches := d.Touches[location]
 		others := slices.DeleteFunc(slices.Clone(touches), d.onlyAdds)
+		if !d.loop.Loop.Parallel && slices.ContainsFunc(touches, func(t *Touch) bool { return t.maySpill }) {
+			continue
+		}
 		if !isBuffer || len(others) == 0 || len(others) == len(touches) || len(others)*len(touches) > maxPairs {
 			continue
 		}
