@@ -158,3 +158,10 @@ def test_vtk_cells_vary_fastest_along_x(tmp_path, fresh):
     assert np.frombuffer(data[8:], "<f4").tolist() == [0, 3, 1, 4, 2, 5]
     with pytest.raises(ValueError, match="scalar field"):
         ti.tools.write_vtk(ti.Vector.field(3, ti.f32, (2, 2)), tmp_path / "flow")
+
+
+def test_a_jpeg_keeps_the_colour_of_single_pixels(tmp_path):
+    image = np.zeros((16, 16, 3), np.uint8)
+    image[::2, :, 0] = image[1::2, :, 2] = 255
+    ti.tools.imwrite(image, tmp_path / "stripes.jpg")
+    assert np.abs(ti.tools.imread(tmp_path / "stripes.jpg").astype(int) - image).max() < 16

@@ -64,7 +64,7 @@ def encode(rows: Array, suffix: str) -> bytes:
         raise ValueError(f"cannot write an image of type '{suffix}': end the name in .png, .jpg or .bmp")
     if kind == "JPEG":
         rows = rows[..., :3]
-    options = {"JPEG": {"quality": 95}, "PNG": {"compress_level": 3}}.get(kind, {})
+    options = {"JPEG": {"quality": 95, "subsampling": 0}, "PNG": {"compress_level": 3}}.get(kind, {})
     content = io.BytesIO()
     pillow.fromarray(rows[..., 0] if rows.shape[2] == 1 else rows).save(content, kind, **options)
     return content.getvalue()
