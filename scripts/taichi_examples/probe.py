@@ -4,6 +4,7 @@ Usage: probe.py taichi|taichi_go RESULT.npz FRAMES PROGRAM [ARGUMENT...]
 """
 
 import importlib
+import math
 import os
 import random
 import sys
@@ -18,6 +19,7 @@ import numpy as np
 
 SECONDS_A_FRAME = "(seconds a frame)"
 DEEPEST_ATTRIBUTE = 3
+MOST_CELLS = 2**27
 
 
 class Enough(BaseException):
@@ -95,9 +97,9 @@ def numbers_in(ti: Any, name: str, value: Any, seen: set[int], depth: int = 0) -
         return
     seen.add(id(value))
     if isinstance(value, ti.Field | ti.Ndarray):
-        if is_placed(value):
+        if can_export(value):
             yield from flattened(name, value.to_numpy())
-        if isinstance(value, ti.ScalarField | ti.MatrixField) and is_placed(value.grad):
+        if isinstance(value, ti.ScalarField | ti.MatrixField) and can_export(value.grad):
             yield f"{name}.grad", value.grad.to_numpy()
     elif isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         yield name, value
@@ -112,9 +114,10 @@ def numbers_in(ti: Any, name: str, value: Any, seen: set[int], depth: int = 0) -
             yield from numbers_in(ti, f"{name}.{attribute}", entry, seen, depth + 1)
 
 
-def is_placed(field: Any) -> bool:
+def can_export(field: Any) -> bool:
+    """Whether the field is placed, and small enough to hold densely."""
     try:
-        return field.shape is not None
+        return math.prod(field.shape) <= MOST_CELLS
     except (AttributeError, RuntimeError):
         return False
 
