@@ -266,3 +266,26 @@ def test_an_index_that_is_taken_apart_keeps_its_lanes(fresh):
     assert x.to_numpy().ravel().tolist() == list(range(1500))
     assert re.search(r"all threads, \d+ lanes", number.compile().explain())
     assert not re.search(r"div <", number.compile().llvm_ir)
+
+
+def test_a_real_function_that_does_not_recurse_gets_lanes(fresh):
+    roots = ti.field(ti.i32, shape=2000)
+
+    @ti.real_func
+    def find_root(n: ti.i32, root: ti.ref(ti.i32)) -> ti.i32:
+        for k in range(n + 1):
+            if k * k >= n:
+                root = k  # noqa: F841
+                return k * k - n
+        return -1
+
+    @ti.kernel
+    def count_squares() -> ti.i32:
+        squares = 0
+        for n in roots:
+            squares += find_root(n, roots[n]) == 0
+        return squares
+
+    assert count_squares() == 45
+    assert roots.to_numpy().tolist() == np.ceil(np.sqrt(np.arange(2000))).tolist()
+    assert "real_func" not in count_squares.compile().explain()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/taichi-go/taichi_go/core/analysis"
+	"github.com/taichi-go/taichi_go/core/inline"
 	"github.com/taichi-go/taichi_go/core/ir"
 )
 
@@ -60,11 +61,15 @@ func always(run func(*unit)) func(*unit) error {
 	}
 }
 
+// maxInlined bounds what inlining real functions may add, since keeping a kernel small is one reason to write them.
+const maxInlined = 10_000
+
 var pipeline = []pass{
 	// What must fail or be drawn is fixed first, while the code still does exactly what the user wrote.
 	{"checks", always(insertChecks)},
 	{"references", checkQuantisedAccesses},
 	{"serial loops", always(nestSerialLoops)},
+	{"calls", always(func(u *unit) { inline.Calls(u.Kernel, maxInlined) })},
 	{"random", always(lowerRandom)},
 	{"tidy", always(tidy)},
 	{"derivatives", differentiate},

@@ -121,7 +121,7 @@ func whyScalar(loop *ir.Instr) string {
 	case loop.Loop.Vectorize == ir.Never:
 		return "ti.loop_config(vectorize=False)"
 	case loop.Body().Contains(func(in *ir.Instr) bool { return in.Op == ir.Call || in.Op == ir.Address }):
-		return "it calls a ti.real_func or takes an address"
+		return "it calls a recursive or large ti.real_func, or takes an address"
 	case loop.Body().Contains(needsArena):
 		return "it appends, deactivates or holds a loop over a sparse field"
 	case loop.Body().Contains(swapsWord):

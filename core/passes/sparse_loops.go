@@ -71,7 +71,7 @@ func lowerSparseLoops(u *unit) error {
 		var err error
 		f.Body.Walk(func(in *ir.Instr) {
 			if isSparseLoop(in) {
-				err = &UserError{in.Site, "a ti.real_func cannot loop over a sparse field; use a ti.func"}
+				err = &UserError{in.Site, "a recursive or very large ti.real_func cannot loop over a sparse field; use a ti.func"}
 			}
 		})
 		if err != nil {
