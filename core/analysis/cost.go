@@ -37,6 +37,9 @@ func newCosting(loop *ir.Instr, vectorBytes int) costing {
 	return costing{InferShapes(&ir.Block{Instrs: []*ir.Instr{loop}}), float64(vectorBytes)}
 }
 
+// RunsLong reports whether a loop's last axis is, or is likely to be, many groups of lanes long.
+func RunsLong(loop *ir.Instr) bool { return guessTrips(loop) >= rowTrips }
+
 func guessTrips(loop *ir.Instr) float64 {
 	if loop.Op == ir.While {
 		return listTrips

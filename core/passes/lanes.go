@@ -98,6 +98,11 @@ func (u *unit) choose(loop *ir.Instr, lanes int) {
 	for _, in := range inner {
 		in.Loop.Lanes, options.Why = lanes, "its inner loop makes better use of lanes"
 	}
+	if options.Parallel && u.Options.Lanes == 0 && u.rowsGainFromTwoRegisters(inner) {
+		for _, in := range inner {
+			in.Loop.Lanes *= 2
+		}
+	}
 }
 
 // maxLaneMemory bounds the stack that the lanes' copies of local arrays may take.
@@ -132,19 +137,32 @@ func (u *unit) gainsFromTwoRegisters(loop *ir.Instr) bool {
 	if extent, known := analysis.Extent(loop, len(loop.Body().Params)-1); known && extent%lanes != 0 && extent < 8*lanes {
 		return false
 	}
+	operations, accesses, awkward := surveyLanes(loop)
+	chained := loop.Body().Contains(func(in *ir.Instr) bool { return in.Op.IsLoop() || in.Op == ir.Store && u.partials[in.Var] })
+	return !awkward && operations < smallBody && (chained || operations > 10*accesses)
+}
+
+// rowsGainFromTwoRegisters reports whether a task's inner loops are long and light, so that the time goes into the
+// chains of their reductions and the loops themselves.
+func (u *unit) rowsGainFromTwoRegisters(loops []*ir.Instr) bool {
+	return !slices.ContainsFunc(loops, func(loop *ir.Instr) bool {
+		_, _, awkward := surveyLanes(loop)
+		return awkward || !analysis.RunsLong(loop) || loop.Body().Size() > mostTwinnedSize
+	})
+}
+
+// surveyLanes counts a loop's varying operations and accesses, and reports whether any would not widen well.
+func surveyLanes(loop *ir.Instr) (operations, accesses int, awkward bool) {
 	shapes := analysis.InferShapes(&ir.Block{Instrs: []*ir.Instr{loop}})
-	size, accesses, chained, awkward := 0, 0, false, false
 	loop.Body().Walk(func(in *ir.Instr) {
 		switch {
 		case in.Access != nil && shapes.Of(in.Args[0]).Kind != analysis.Uniform:
 			accesses++
 			awkward = awkward || shapes.Of(in.Args[0]).Kind != analysis.Linear || in.Op == ir.Modify
-		case in.Op.IsLoop(), in.Op == ir.Store && u.partials[in.Var]:
-			chained = true
 		case shapes.Of(in).Kind == analysis.Varying:
-			size++
+			operations++
 			awkward = awkward || in.Type.Bits() == 64
 		}
 	})
-	return !awkward && size < smallBody && (chained || size > 10*accesses) && u.target.VectorBytes <= 32
+	return operations, accesses, awkward
 }

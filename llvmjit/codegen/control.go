@@ -269,21 +269,44 @@ func (f *function) testIndex(loop *ir.Instr, counter value.Value, done *ll.Block
 	}
 }
 
+// mostPeeledWeight bounds the bodies that are emitted twice: for the full groups of lanes, and for the last.
+const mostPeeledWeight = 30
+
 // emitGroups runs a loop's body for its last index from begin up to end, as many iterations at once as it has
-// lanes. The body is emitted once, and the last group has some lanes off.
+// lanes. The last group may have some lanes off. A large body is emitted once, with a mask that allows for that.
 func (f *function) emitGroups(loop *ir.Instr, begin, end value.Value) {
-	last, width := len(loop.Body().Params)-1, int64(max(1, loop.Loop.Lanes))
-	counter, head, latch, done := f.alloca(lltypes.I32), f.newBlock(), f.newBlock(), f.newBlock()
-	before, outer, exhausted := f.mask, f.group, f.exhausted
+	width := int64(max(1, loop.Loop.Lanes))
+	extent, known := analysis.Extent(loop, len(loop.Body().Params)-1)
+	ragged := width > 1 && (!known || extent%width != 0)
+	peeled := ragged && weightOf(loop) <= mostPeeledWeight && analysis.RunsLong(loop) && !loop.Body().Contains(func(in *ir.Instr) bool {
+		return in.Op.IsLoop() || in.Access != nil && !f.shapes.Of(in.Args[0]).Regular()
+	})
+	counter, head, tail, done := f.alloca(lltypes.I32), f.newBlock(), f.newBlock(), f.newBlock()
 	f.store(begin, counter)
 	f.continueIf(f.block.NewICmp(enum.IPredSLT, begin, end), done, true)
 	f.enter(head)
 	first := f.load(lltypes.I32, counter)
 	left := f.block.NewSub(end, first)
+	if peeled {
+		f.continueIf(f.block.NewICmp(enum.IPredUGE, left, int32Value(width)), tail, true)
+	}
+	f.emitGroup(loop, first, left, ragged && !peeled)
+	f.store(f.block.NewAdd(first, int32Value(width)), counter)
+	f.block.NewCondBr(f.block.NewICmp(enum.IPredUGT, left, int32Value(width)), head, done)
+	if f.block = tail; peeled {
+		f.emitGroup(loop, first, left, true)
+	}
+	f.enter(done)
+}
+
+// emitGroup emits one pass through a loop's body, for the indices from first, of which left remain.
+func (f *function) emitGroup(loop *ir.Instr, first, left value.Value, ragged bool) {
+	width, latch := int64(max(1, loop.Loop.Lanes)), f.newBlock()
+	before, outer, exhausted := f.mask, f.group, f.exhausted
 	f.scope(func() {
-		index := loop.Body().Params[last]
+		index := loop.Body().Params[len(loop.Body().Params)-1]
 		f.values[index] = lanes{first, types.I32, f.shapes.Of(index)}
-		if extent, known := analysis.Extent(loop, last); width > 1 && (!known || extent%width != 0) {
+		if ragged {
 			count := f.intOp(ir.Min, uniform(types.U32, left), integer(types.U32, width))
 			number := lanes{int32Value(0), types.I32, analysis.Shape{Kind: analysis.Linear, Stride: 1}}
 			f.mask = mask{f.compare(ir.Lt, number, uniform(types.I32, count.v)), f.block.NewICmp(enum.IPredUGE, left, int32Value(width))}
@@ -299,7 +322,5 @@ func (f *function) emitGroups(loop *ir.Instr, begin, end value.Value) {
 		f.emitBlock(loop.Body())
 	})
 	f.enter(latch)
-	f.store(f.block.NewAdd(first, int32Value(width)), counter)
-	f.block.NewCondBr(f.block.NewICmp(enum.IPredUGT, left, int32Value(width)), head, done)
-	f.block, f.mask, f.group, f.exhausted = done, before, outer, exhausted
+	f.mask, f.group, f.exhausted = before, outer, exhausted
 }

@@ -269,24 +269,25 @@ func (f *function) gather(a access) []lanes {
 // eachCell runs build for each run of each lane that is on, in lane order, with the run's address and values.
 func (f *function) eachCell(a access, each func(cell value.Value), build func(r run, address, values value.Value)) {
 	runs := a.runs(false)
-	spilled := make([]value.Value, len(runs))
+	valuesOf := make([]func(lane value.Value) value.Value, len(runs))
 	for k, r := range runs {
 		bytes := int64(r.size * a.t.Size())
-		spilled[k] = f.scratch(int64(f.width) * bytes)
 		if r.size == 1 {
-			f.store(f.spread(a.values[r.first]).v, spilled[k])
+			spilled := f.spill(a.values[r.first])
+			valuesOf[k] = func(lane value.Value) value.Value { return spilled(lane).v }
 			continue
 		}
-		cell := f.toCells(r, a.values)
+		memory, cell := f.scratch(int64(f.width)*bytes), f.toCells(r, a.values)
 		for lane := range f.width {
-			f.store(cell(lane), f.at(spilled[k], int64(lane)*bytes))
+			f.store(cell(lane), f.at(memory, int64(lane)*bytes))
 		}
+		valuesOf[k] = func(lane value.Value) value.Value { return f.load(r.llvmType(a.t), f.element(memory, lane, bytes)) }
 	}
 	cellOf := f.laneCells(a)
 	visit := func(lane value.Value) {
 		cell := cellOf(lane)
 		for k, r := range runs {
-			build(r, f.at(cell, a.offsets[r.first]), f.load(r.llvmType(a.t), f.element(spilled[k], lane, int64(r.size*a.t.Size()))))
+			build(r, f.at(cell, a.offsets[r.first]), valuesOf[k](lane))
 		}
 		if each != nil {
 			each(cell)
