@@ -337,18 +337,22 @@ func (f *function) accessRegularly(in *ir.Instr, a access) []lanes {
 // accessAnyhow guards each lane, and then reaches each lane's address whatever it is.
 func (f *function) accessAnyhow(a access, frequent bool) []lanes {
 	p := a.pattern
-	return f.share(fmt.Sprintf("%v%v", a.op, p), frequent, a.operands(), func(f *function, operands []lanes) []lanes {
+	return f.share(fmt.Sprint(a.op, p, frequent), frequent, a.operands(), func(f *function, operands []lanes) []lanes {
 		a := p.with(operands)
 		if a.checks > 0 {
 			passing := f.inRange(a)
+			allPass := f.isZero(f.any(f.intOp(ir.And, a.on, f.intOp(ir.Not, passing))))
+			if a.op == ir.Read && frequent && !a.silent {
+				return f.choose(allPass, true, func() []lanes { return f.gather(a) }, func() []lanes { return f.accessAnyhow(a, false) })
+			}
 			if !a.silent {
-				f.unless(f.isZero(f.any(f.intOp(ir.And, a.on, f.intOp(ir.Not, passing)))), func() { f.warn(a.report) })
+				f.unless(allPass, func() { f.warn(a.report) })
 			}
 			a.on = f.intOp(ir.And, a.on, passing)
 		}
 		switch a.op {
 		case ir.Read:
-			return f.gather(a)
+			return f.gatherOrZero(a)
 		case ir.Write:
 			f.scatter(a)
 			return nil

@@ -24,12 +24,7 @@ func (f *function) emitPure(in *ir.Instr) lanes {
 			args[k].Shape = analysis.Shape{}
 		}
 	}
-	var result lanes
-	if relaxed && f.dividesByRoot(in) {
-		result = f.floatOp(ir.Mul, true, args[0], f.reciprocalOfRoot(in.Args[1]))
-	} else {
-		result = f.compute(in, args, relaxed)
-	}
+	result := f.compute(in, args, relaxed)
 	if shape.Kind == analysis.Varying {
 		result = f.spread(result)
 	}

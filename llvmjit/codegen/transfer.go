@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"fmt"
+	"slices"
 
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
@@ -235,35 +236,32 @@ func (f *function) laneAddresses(a access) []value.Value {
 	return addresses
 }
 
-// gather loads the lanes that are on. The others read the first cell, and give zero.
+// gather loads the lanes that are on, of which there must be one. The others read the first cell.
 func (f *function) gather(a access) []lanes {
-	t := f.vectorType(a.t)
-	if a.contiguous() {
+	if t := f.vectorType(a.t); a.contiguous() {
 		return []lanes{varying(a.t, f.callNamed("llvm.masked.load."+suffix(t)+".p0", t,
 			f.element(a.base.v, a.index.v, a.scale), int32Value(int64(a.t.Size())), f.truth(f.spread(a.on)), zeroOf(t)))}
 	}
-	if _, always := a.on.v.(literal); always {
-		return f.loadCells(a.pattern, f.laneAddresses(a))
+	if _, always := a.on.v.(literal); !always {
+		a.index = f.pick(a.on, a.index, integer(a.index.t, 0))
 	}
-	zero := integer(a.t, 0)
-	a.index = f.pick(a.on, a.index, integer(a.index.t, 0))
-	load := func() []lanes {
-		members := f.loadCells(a.pattern, f.laneAddresses(a))
-		for k := 0; k < len(members) && a.checks > 0; k++ {
-			members[k] = f.pick(a.on, members[k], zero)
+	return f.loadCells(a.pattern, f.laneAddresses(a))
+}
+
+// gatherOrZero gives zero in the lanes that a guard has switched off, which may be all: an empty array has no
+// first cell.
+func (f *function) gatherOrZero(a access) []lanes {
+	if a.checks == 0 || a.contiguous() {
+		return f.gather(a)
+	}
+	zeros := slices.Repeat([]lanes{f.spread(integer(a.t, 0))}, len(a.offsets))
+	return f.choose(f.any(a.on), true, func() []lanes {
+		members := f.gather(a)
+		for k := range members {
+			members[k] = f.pick(a.on, members[k], zeros[k])
 		}
 		return members
-	}
-	if a.padded {
-		return load()
-	}
-	// An empty array has no first cell.
-	return f.choose(f.any(a.on), true, load, func() (members []lanes) {
-		for range a.offsets {
-			members = append(members, f.spread(zero))
-		}
-		return members
-	})
+	}, func() []lanes { return zeros })
 }
 
 // eachCell runs build for each run of each lane that is on, in lane order, with the run's address and values.
