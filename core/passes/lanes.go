@@ -28,10 +28,10 @@ func chooseLanes(u *unit) {
 			u.emitWithLanes(&r.Builder, in)
 			return nil
 		}
-		// A list of one or two entries is quicker without lanes. The difference may wrap, but either loop is right.
+		// A list of a few entries is quicker without lanes. The difference may wrap, but either loop is right.
 		twin := ir.NewCloner().Instr(in)
 		twin.Loop.Lanes = 0
-		short := r.OpInt(ir.Lt, r.Op(ir.Sub, in.Args[1], in.Args[0]), 3)
+		short := r.OpInt(ir.Lt, r.Op(ir.Sub, in.Args[1], in.Args[0]), int64(in.Loop.Lanes*3/8))
 		r.If(short, func() { r.Emit(twin) }, func() { u.emitWithLanes(&r.Builder, in) })
 		return nil
 	})
@@ -98,9 +98,10 @@ func (u *unit) choose(loop *ir.Instr, lanes int) {
 	for _, in := range inner {
 		in.Loop.Lanes, options.Why = lanes, "its inner loop makes better use of lanes"
 	}
-	if options.Parallel && u.Options.Lanes == 0 && u.rowsGainFromTwoRegisters(inner) {
+	if options.Parallel && u.Options.Lanes == 0 {
+		registers := registersForRows(inner)
 		for _, in := range inner {
-			in.Loop.Lanes *= 2
+			in.Loop.Lanes *= registers
 		}
 	}
 }
@@ -142,13 +143,21 @@ func (u *unit) gainsFromTwoRegisters(loop *ir.Instr) bool {
 	return !awkward && operations < smallBody && (chained || operations > 10*accesses)
 }
 
-// rowsGainFromTwoRegisters reports whether a task's inner loops are long and light, so that the time goes into the
-// chains of their reductions and the loops themselves.
-func (u *unit) rowsGainFromTwoRegisters(loops []*ir.Instr) bool {
-	return !slices.ContainsFunc(loops, func(loop *ir.Instr) bool {
-		_, _, awkward := surveyLanes(loop)
-		return awkward || !analysis.RunsLong(loop) || loop.Body().Size() > mostTwinnedSize
-	})
+// registersForRows widens a task's inner loops if they are long and light, since the time then goes into guards, the
+// chains of reductions and the loops themselves.
+func registersForRows(loops []*ir.Instr) int {
+	const fewOperations = 8
+	registers := 4
+	for _, loop := range loops {
+		operations, _, awkward := surveyLanes(loop)
+		if awkward || !analysis.RunsLong(loop) || loop.Body().Size() > mostTwinnedSize {
+			return 1
+		}
+		if operations > fewOperations {
+			registers = 2
+		}
+	}
+	return registers
 }
 
 // surveyLanes counts a loop's varying operations and accesses, and reports whether any would not widen well.
