@@ -289,3 +289,18 @@ def test_a_real_function_that_does_not_recurse_gets_lanes(fresh):
     assert count_squares() == 45
     assert roots.to_numpy().tolist() == np.ceil(np.sqrt(np.arange(2000))).tolist()
     assert "real_func" not in count_squares.compile().explain()
+
+
+def test_the_user_may_promise_that_an_inner_loop_is_independent(fresh):
+    @ti.kernel
+    def shade(tiles: ti.types.ndarray(ti.i32, 3)):
+        for tile in range(tiles.shape[0]):
+            ti.loop_config(vectorize=True)
+            for column in range(8):
+                for row in range(1, tiles.shape[1]):
+                    tiles[tile, row, column] += tiles[tile, row - 1, column]
+
+    tiles = np.ones((5, 6, 8), np.int32)
+    shade(tiles)
+    np.testing.assert_array_equal(tiles, np.ones_like(tiles).cumsum(axis=1))
+    assert re.search(r"inner loop.*: \d+ lanes", shade.compile(tiles).explain())

@@ -54,6 +54,9 @@ func (u *unit) whyNoInnerLanes(loop *ir.Instr, ranges *analysis.Ranges) string {
 			u.reductions[loop] = append(u.reductions[loop], reduction{v, op})
 			continue
 		}
+		if loop.Loop.Vectorize == ir.Always {
+			continue
+		}
 		verdict, first := dependence.Judge(location), touches[0].Instr
 		if verdict == analysis.Conflict || first.Op == ir.Atomic && verdict == analysis.Commutative && !u.regroupable(ir.Add, first.Type) {
 			return describeConflict(touches, "one iteration may read or overwrite what another writes to")

@@ -123,7 +123,7 @@ func unrollShortLoops(body *ir.Block) bool {
 	ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 		r.Keep(in)
 		trips, known := analysis.Trips(in)
-		if !known || in.Loop.Parallel || trips > maxUnrolledTrips || !worthUnrolling(in, trips) {
+		if !known || in.Loop.Parallel || in.Loop.Vectorize == ir.Always || trips > maxUnrolledTrips || !worthUnrolling(in, trips) {
 			return in
 		}
 		unrolled, r.Block.Instrs = true, r.Block.Instrs[:len(r.Block.Instrs)-1]
