@@ -46,3 +46,16 @@ def test_a_serial_loop_keeps_its_order_when_an_index_spills_into_the_next_row():
     grid = np.zeros((2, 40), np.int32)
     carry(grid)
     assert grid[1].tolist() == list(range(1, 41))
+
+
+def test_each_step_of_a_half_precision_remainder_is_rounded():
+    @ti.kernel
+    def divide(a: ti.types.ndarray(), b: ti.types.ndarray(), out: ti.types.ndarray()):
+        for i in a:
+            out[0, i], out[1, i] = a[i] // b[i], a[i] % b[i]
+
+    random = np.random.default_rng(0)
+    a, b = random.uniform(-900, 900, 500).astype(np.float16), random.uniform(0.5, 9, 500).astype(np.float16)
+    out = np.zeros((2, 500), np.float16)
+    divide(a, b, out)
+    np.testing.assert_array_equal(out, [np.floor(a / b), a - b * np.floor(a / b)])

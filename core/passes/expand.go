@@ -28,7 +28,7 @@ func (u *unit) expand(b *ir.Builder, in *ir.Instr, ranges *analysis.Ranges) *ir.
 	switch op := in.Op; {
 	case op == ir.Cast || op == ir.BitCast || op == ir.Select:
 		return nil
-	case x.Type == types.F16:
+	case x.Type == types.F16 && op != ir.FloorDiv && op != ir.Mod: // those are several operations, each rounded
 		return computeAs(b, in, types.F32)
 	case x.Type == types.U1:
 		return expandBool(b, in)
