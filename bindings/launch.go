@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/launch"
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -95,37 +94,18 @@ func (c *LaunchContext) Refuse(index int, given string) (err error) {
 	return c.context.Refuse(index, given)
 }
 
-// Finish checks the context against the kernel about to run. It returns, in hexadecimal, a byte with the number of
-// the variant to run and then the bytes of the slots.
+// Finish checks the context against the kernel about to run. It returns the bytes of the slots in hexadecimal, a space,
+// and the ir.Variant to run as JSON.
 func (c *LaunchContext) Finish(kernel *Signature) (text string, err error) {
 	defer guard(&err)
 	slots, variant, err := c.context.Finish(kernel.signature)
 	if err != nil {
 		return "", err
 	}
-	data := append(make([]byte, 0, 1+8*len(slots)), variantNumber(variant))
+	data := make([]byte, 0, 8*len(slots))
 	for _, slot := range slots {
 		data = binary.NativeEndian.AppendUint64(data, slot)
 	}
-	return hex.EncodeToString(data), nil
-}
-
-// Python knows a variant by a number, which is 0 for the zero Variant.
-const (
-	stridedBit = 1 << iota
-	overlapBit
-)
-
-func variantNumber(variant ir.Variant) (number byte) {
-	if variant.Strided {
-		number |= stridedBit
-	}
-	if variant.Overlap {
-		number |= overlapBit
-	}
-	return number
-}
-
-func numberedVariant(number int) ir.Variant {
-	return ir.Variant{Strided: number&stridedBit != 0, Overlap: number&overlapBit != 0}
+	text, err = marshal(variant)
+	return hex.EncodeToString(data) + " " + text, err
 }

@@ -69,8 +69,12 @@ func (p *Program) Signature() (text string, err error) {
 	return marshal(launch.SignatureOf(p.kernel))
 }
 
-func (p *Program) lower(backend *Backend, variant int) (*passes.Lowered, error) {
-	lowered, err := passes.Lower(p.kernel, numberedVariant(variant), backend.compiler.Machine.Target())
+func (p *Program) lower(backend *Backend, variant string) (*passes.Lowered, error) {
+	var facts ir.Variant
+	if err := json.Unmarshal([]byte(variant), &facts); err != nil {
+		return nil, asInternal(err)
+	}
+	lowered, err := passes.Lower(p.kernel, facts, backend.compiler.Machine.Target())
 	if mistake, ok := errors.AsType[*passes.UserError](err); ok {
 		return nil, located{errors.New(mistake.Text), mistake.Site}
 	}
@@ -83,8 +87,8 @@ type Code struct {
 	reports []passes.Report
 }
 
-// Build compiles and loads a variant. An empty cacheFolder turns the disk cache off.
-func (p *Program) Build(backend *Backend, variant int, cacheFolder string, cacheBytes int64) (code *Code, err error) {
+// Build compiles and loads a variant, given as JSON. An empty cacheFolder turns the disk cache off.
+func (p *Program) Build(backend *Backend, variant, cacheFolder string, cacheBytes int64) (code *Code, err error) {
 	defer guard(&err)
 	lowered, err := p.lower(backend, variant)
 	if err != nil {
@@ -99,7 +103,7 @@ func (p *Program) Build(backend *Backend, variant int, cacheFolder string, cache
 }
 
 // Show returns one view of a variant as text: "ir", "lowered_ir", "explain", "llvm_ir" or "asm".
-func (p *Program) Show(backend *Backend, variant int, view string) (text string, err error) {
+func (p *Program) Show(backend *Backend, variant, view string) (text string, err error) {
 	defer guard(&err)
 	if view == "ir" {
 		return p.kernel.String(), nil

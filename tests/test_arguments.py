@@ -303,6 +303,17 @@ def test_a_read_only_array_can_be_read():
     assert [total(read_only()), total(read_only()), total(b"\1\2")] == [8, 8, 3]
 
 
+def test_each_short_axis_is_served_in_c_from_its_second_call(fresh):
+    @ti.kernel
+    def width(points: ti.types.ndarray()) -> ti.i32:
+        return points.shape[1]
+
+    launches = count_general_launches(width)
+    for count, length in [(10, 8), (10, 3), (10, 2), (2, 3), (11, 9), (500, 2)]:
+        assert width(np.zeros((count, length))) == length
+    assert len(launches) == 3
+
+
 def test_a_launch_context_keeps_its_array_and_checks_its_use():
     @ti.kernel
     def pick(values: ti.types.ndarray(), at: ti.u8) -> ti.i64:

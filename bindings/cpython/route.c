@@ -50,7 +50,7 @@ typedef struct {
     // Of an array. A gradient's slot is -1 if there is none.
     ArraySlot data, grad;
     int rank;
-    Py_ssize_t compact_bytes;
+    Py_ssize_t compact_bytes, short_extent;
     PyObject *scalar_class;
 } Matcher;
 
@@ -143,6 +143,11 @@ static bool conflicts(Region region, const Region *others, Py_ssize_t count) {
     return false;
 }
 
+// Code is specialised for short extents, and 0 stands for all others.
+static Py_ssize_t specialised(const Matcher *matcher, Py_ssize_t extent) {
+    return extent <= matcher->short_extent ? extent : 0;
+}
+
 // It takes over the reference to the object, which may be NULL.
 static bool fill_numpy(const Matcher *matcher, ArraySlot target, PyObject *object, Filling *filling) {
     if (!object || filling->array_count == MAX_ARRAYS) {
@@ -160,6 +165,9 @@ static bool fill_numpy(const Matcher *matcher, ArraySlot target, PyObject *objec
         return false;
 
     uint64_t *slots = filling->slots + target.slot;
+    // The slots still hold the extents of the call that made the route.
+    for (int axis = 1; axis < rank; axis++)
+        if (specialised(matcher, array->shape[axis]) != specialised(matcher, slots[1 + axis])) return false;
     Py_ssize_t bytes = (matcher->bits + 7) / 8;
     slots[0] = (uintptr_t)array->data;
     for (int axis = array->ndim - 1; axis >= 0; axis--) {
@@ -236,9 +244,9 @@ static bool read_matcher(Matcher *m, PyObject *tagged) {
     if (m->role == 's') return PyArg_ParseTuple(fields, "iCi", &m->slot, &m->kind, &m->bits);
     bool read = m->role == 'm'
                     ? PyArg_ParseTuple(fields, "iCiOO", &m->slot, &m->kind, &m->bits, &m->element_tuple, &m->holder_class)
-                    : PyArg_ParseTuple(fields, "(ip)(ip)iOinOO", &m->data.slot, &m->data.written, &m->grad.slot,
+                    : PyArg_ParseTuple(fields, "(ip)(ip)iOinnOO", &m->data.slot, &m->data.written, &m->grad.slot,
                                        &m->grad.written, &m->bits, &m->scalar_class, &m->rank, &m->compact_bytes,
-                                       &m->element_tuple, &m->holder_class);
+                                       &m->short_extent, &m->element_tuple, &m->holder_class);
     if (!read || !PyArg_ParseTuple(m->element_tuple, "|nn", &m->element_shape[0], &m->element_shape[1])) return false;
     m->element_rank = PyTuple_GET_SIZE(m->element_tuple);
     return true;

@@ -47,10 +47,16 @@ type Options struct {
 // Variant holds the facts about arguments that are known only at launch. The zero value is the common case.
 type Variant struct {
 	// Strided is set if any array is not C-contiguous, or is at least CompactBytes long.
-	Strided bool
+	Strided bool `json:"strided,omitempty"`
 	// Overlap is set if an array shares memory with itself, another array or a tree, and one of them is written.
-	Overlap bool
+	Overlap bool `json:"overlap,omitempty"`
+	// Extents holds, by slot, each extent from 1 to ShortExtent that is not an array's first. Such an axis is
+	// nearly always colours or coordinates, and a loop over it is best unrolled.
+	Extents map[int]int `json:"extents,omitempty"`
 }
+
+// ShortExtent is the longest axis of an array for which code is specialised.
+const ShortExtent = 4
 
 // CompactBytes bounds the arrays that the zero Variant indexes with 32 bits.
 const CompactBytes = 1 << 28

@@ -146,11 +146,30 @@ func (c *Context) haveSameExtents(a, b *ArraySlots) bool {
 	return slices.Equal(c.slots[a.Slot+1:][:a.Rank], c.slots[b.Slot+1:][:b.Rank])
 }
 
+func (c *Context) shortExtents() map[int]int {
+	var short map[int]int
+	for _, p := range c.signature.Params {
+		for _, array := range []*ArraySlots{p.Array, p.Grad} {
+			for axis := 1; array != nil && axis < array.Rank; axis++ {
+				slot := array.Slot + 1 + axis
+				if extent := int(c.slots[slot]); extent >= 1 && extent <= ir.ShortExtent {
+					if short == nil {
+						short = map[int]int{}
+					}
+					short[slot] = extent
+				}
+			}
+		}
+	}
+	return short
+}
+
 func (c *Context) variant() ir.Variant {
 	var variant ir.Variant
 	if len(c.regions) == 0 {
 		return variant
 	}
+	variant.Extents = c.shortExtents()
 	var others []region
 	for _, tree := range c.signature.Trees {
 		start := c.slots[tree.Slot]

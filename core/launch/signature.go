@@ -39,6 +39,7 @@ type ArraySlots struct {
 	Written      bool  `json:"written"`
 	// CompactBytes is the size from which an array no longer suits the zero Variant.
 	CompactBytes int64 `json:"compact_bytes"`
+	ShortExtent  int   `json:"short_extent"` // see ir.Variant
 }
 
 // Tree locates a tree of fields.
@@ -69,7 +70,8 @@ func SignatureOf(kernel *ir.Kernel) *Signature {
 		if storage == nil {
 			return nil
 		}
-		return &ArraySlots{storage.Slot, storage.Rank, append([]int{}, storage.ElementShape...), isWritten, ir.CompactBytes}
+		element := append([]int{}, storage.ElementShape...)
+		return &ArraySlots{storage.Slot, storage.Rank, element, isWritten, ir.CompactBytes, ir.ShortExtent}
 	}
 	describe := func(params []*ir.Param) []Param {
 		described := make([]Param, len(params))

@@ -132,7 +132,7 @@ func constantOr(v *ir.Instr, otherwise uint64) uint64 {
 func (a *addresser) compactArray(array *ir.Storage, indices []*ir.Instr) {
 	extents := make([]*ir.Instr, len(indices))
 	for axis := range extents {
-		extents[axis] = array.Extent(axis)
+		extents[axis] = a.unit.fixed(array.Extent(axis))
 	}
 	t := types.I32
 	if len(indices)*ir.CompactBytes > 2*narrowLimit {
@@ -147,7 +147,7 @@ func (a *addresser) stridedArray(array *ir.Storage, indices []*ir.Instr, entry *
 		a.index = a.Op(ir.Add, a.index, a.Op(ir.Mul, index, ir.SlotValue(types.I64, array.StrideSlot(axis))))
 	}
 	for axis, index := range indices {
-		step(axis, a.require(index, array.Extent(axis), types.I64))
+		step(axis, a.require(index, a.unit.fixed(array.Extent(axis)), types.I64))
 	}
 	entry = a.require(entry, i32(int64(entries)), types.I64)
 	for axis, extent := range slices.Backward(array.ElementShape) {

@@ -9,19 +9,27 @@ import (
 )
 
 // arrangeAxes gives the lanes of each parallel loop whose order is free the axis that suits them: the one along
-// which memory is contiguous, joined with the one before it if it is short.
+// which memory is contiguous. A short one is joined with the one before it, or else moved into the body.
 func arrangeAxes(u *unit) {
+	moved := false
 	u.Rewrite(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 		if in.Op == ir.For && in.Loop.Parallel && in.Loop.Vectorizable {
 			if !in.Loop.Ordered {
 				u.putContiguousAxisLast(in)
 			}
-			for u.wastesLanes(in) {
+			for u.wastesLanes(in) && canMergeLastAxes(in) {
 				mergeLastAxes(r, in)
+			}
+			for u.wastesLanes(in) && !in.Loop.Ordered {
+				moved = true
+				sinkLastAxis(in)
 			}
 		}
 		return r.Keep(in)
 	})
+	if moved {
+		u.simplify(u.Body, true)
+	}
 }
 
 func (u *unit) putContiguousAxisLast(loop *ir.Instr) {
@@ -67,17 +75,32 @@ func contiguity(p ir.Place, index *ir.Instr) int {
 	return score
 }
 
-// wastesLanes reports whether the last axis of a loop would leave a quarter of the lanes idle, and can be merged
-// with the one before.
+// wastesLanes reports whether the last axis of a loop is not its only one, and would leave a quarter of the lanes idle.
 func (u *unit) wastesLanes(loop *ir.Instr) bool {
 	last, lanes := len(loop.Body().Params)-1, int64(u.defaultLanes())
 	if last < 1 {
 		return false
 	}
-	inner, knownInner := analysis.Extent(loop, last)
-	outer, knownOuter := analysis.Extent(loop, last-1)
-	padded := (inner + lanes - 1) / lanes * lanes
-	return knownInner && knownOuter && inner > 0 && inner < lanes && 4*inner < 3*padded && inner*outer < 1<<31
+	extent, known := analysis.Extent(loop, last)
+	return known && extent > 0 && 4*extent < 3*lanes
+}
+
+func canMergeLastAxes(loop *ir.Instr) bool {
+	last := len(loop.Body().Params) - 1
+	inner, _ := analysis.Extent(loop, last)
+	outer, known := analysis.Extent(loop, last-1)
+	return known && inner*outer < 1<<31
+}
+
+// sinkLastAxis makes the last axis a serial loop in the body, unrolled unless it is large.
+func sinkLastAxis(loop *ir.Instr) {
+	inner := splitAxes(loop, len(loop.Body().Params)-1)
+	inner.Loop = &ir.Loop{}
+	if trips, _ := analysis.Trips(inner); trips*int64(inner.Body().Size()) <= indexedUnrollBudget {
+		loop.Body().Instrs = nil
+		unroll(&ir.Builder{Block: loop.Body(), Site: loop.Site}, inner, trips)
+		removeTailJumps(loop.Body(), nil, 0)
+	}
 }
 
 func mergeLastAxes(r *ir.Rewriter, loop *ir.Instr) {

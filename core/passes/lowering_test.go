@@ -28,6 +28,31 @@ func TestGuardsStayOnlyWhereTheRangeIsNotProved(t *testing.T) {
 	assert.Zero(t, find(f.lower(), ir.Read)[0].Access.Checks)
 }
 
+func TestASerialChainHasACopyWithoutGuards(t *testing.T) {
+	f := newFixture(t)
+	x := f.field("x", 1, 64)
+	f.serial(f.argument(types.I32), func(i *ir.Instr) {
+		f.Store(at(x, i), f.Op(ir.Add, f.Load(at(x, f.plus(i, -1))), f.Load(at(x, f.plus(i, -2)))))
+	})
+	writes := find(f.lower(), ir.Write)
+	require.Len(t, writes, 2)
+	assert.Equal(t, []int{0, 1}, []int{writes[0].Access.Checks, writes[1].Access.Checks})
+}
+
+func TestAShortLastAxisOfAnArrayIsUnrolled(t *testing.T) {
+	f := newFixture(t)
+	points := f.kernel.AddArray("points", types.F32, 2, nil, false)
+	array := points.Components[0].Storage
+	f.For(ir.Loop{Parallel: true}, []*ir.Instr{i32(0), array.Extent(0), i32(0), array.Extent(1)}, func(loop *ir.Instr) {
+		f.Store(at(points, loop.Body().Params...), one)
+	})
+	assert.Len(t, find(f.lower(), ir.Write), 1)
+
+	lowered := f.lowerAs(ir.Variant{Extents: map[int]int{array.ExtentSlot(1): 3}})
+	assert.Len(t, find(lowered, ir.Write), 3)
+	assert.Len(t, lowered.Tasks[0].TaskLoop().Body().Params, 1)
+}
+
 func TestTheComponentsOfACellMoveTogether(t *testing.T) {
 	f := newFixture(t)
 	x := f.field("x", 3, 64)

@@ -41,14 +41,20 @@ func nest(loop *ir.Instr) {
 	if loop.Loop.Parallel || len(body.Params) == 1 {
 		return
 	}
-	options := *loop.Loop
-	inner := &ir.Instr{Op: ir.For, Site: loop.Site, Loop: &options, Args: loop.Args[2:], Blocks: []*ir.Block{body}}
-	loop.Args, loop.Blocks = loop.Args[:2:2], []*ir.Block{{Params: body.Params[:1:1], Instrs: []*ir.Instr{inner}}}
-	body.Params = body.Params[1:]
+	nest(splitAxes(loop, 1))
+}
+
+// splitAxes leaves a loop its first few axes, and returns the loop over the others that becomes its body.
+func splitAxes(loop *ir.Instr, kept int) *ir.Instr {
+	body, options := loop.Body(), *loop.Loop
+	inner := &ir.Instr{Op: ir.For, Site: loop.Site, Loop: &options, Args: loop.Args[2*kept:], Blocks: []*ir.Block{body}}
+	loop.Args = loop.Args[: 2*kept : 2*kept]
+	loop.Blocks = []*ir.Block{{Params: body.Params[:kept:kept], Instrs: []*ir.Instr{inner}}}
+	body.Params = body.Params[kept:]
 	body.Walk(func(in *ir.Instr) {
 		if in.Op == ir.Continue && in.Target == loop {
 			in.Target = inner
 		}
 	})
-	nest(inner)
+	return inner
 }

@@ -68,6 +68,7 @@ var pipeline = []pass{
 	// What must fail or be drawn is fixed first, while the code still does exactly what the user wrote.
 	{"checks", always(insertChecks)},
 	{"references", checkQuantisedAccesses},
+	{"short extents", always(fixShortExtents)},
 	{"serial loops", always(nestSerialLoops)},
 	{"calls", always(func(u *unit) { inline.Calls(u.Kernel, maxInlined) })},
 	{"random", always(lowerRandom)},
@@ -91,6 +92,7 @@ var pipeline = []pass{
 	{"hoist", always(hoistInvariants)},
 	{"group", always(groupAccesses)},
 	{"lanes", always(chooseLanes)},
+	{"guards ahead", always(checkAheadOfLoops)},
 	{"stencils", always(groupStencils)},
 }
 

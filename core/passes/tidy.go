@@ -127,27 +127,32 @@ func unrollShortLoops(body *ir.Block) bool {
 			return in
 		}
 		unrolled, r.Block.Instrs = true, r.Block.Instrs[:len(r.Block.Instrs)-1]
-		r.Scope(func(whole *ir.Instr) {
-			for trip := range trips {
-				r.Scope(func(iteration *ir.Instr) {
-					cloner := ir.NewCloner()
-					cloner.Values[in.Body().Params[0]] = i32(int64(in.Args[0].Bits) + trip)
-					for _, inner := range in.Body().Instrs {
-						r.Block.Instrs = append(r.Block.Instrs, cloner.Instr(inner))
-					}
-					r.Block.Walk(func(jump *ir.Instr) {
-						if jump.Target == in && jump.Op == ir.Continue {
-							jump.Op, jump.Target = ir.Break, iteration
-						} else if jump.Target == in {
-							jump.Target = whole
-						}
-					})
-				})
-			}
-		})
+		unroll(&r.Builder, in, trips)
 		return nil
 	}).Rewrite(body)
 	return unrolled
+}
+
+// unroll emits a copy of a serial loop's body for each of its trips.
+func unroll(b *ir.Builder, loop *ir.Instr, trips int64) {
+	b.Scope(func(whole *ir.Instr) {
+		for trip := range trips {
+			b.Scope(func(iteration *ir.Instr) {
+				cloner := ir.NewCloner()
+				cloner.Values[loop.Body().Params[0]] = i32(int64(loop.Args[0].Bits) + trip)
+				for _, inner := range loop.Body().Instrs {
+					b.Block.Instrs = append(b.Block.Instrs, cloner.Instr(inner))
+				}
+				b.Block.Walk(func(jump *ir.Instr) {
+					if jump.Target == loop && jump.Op == ir.Continue {
+						jump.Op, jump.Target = ir.Break, iteration
+					} else if jump.Target == loop {
+						jump.Target = whole
+					}
+				})
+			})
+		}
+	})
 }
 
 func worthUnrolling(loop *ir.Instr, trips int64) bool {

@@ -226,31 +226,9 @@ func (f *function) combineLanes(a access) []lanes {
 	return combined
 }
 
-// accessLaneCopies reads or writes a local array that has each entry once for every lane, side by side.
-func (f *function) accessLaneCopies(in *ir.Instr, a access) []lanes {
-	if !f.isUniformAccess(a) {
-		number := lanes{int32Value(0), types.I32, analysis.Shape{Kind: analysis.Linear, Stride: 1}}
-		a.index = f.intOp(ir.Add, f.intOp(ir.Mul, a.index, integer(types.I32, int64(f.width))), number)
-		return f.accessAnyhow(a, true)
-	}
-	t := f.vectorType(a.t)
-	return f.guardOnce(a, func() []lanes {
-		address := f.element(a.base.v, a.index.v, a.scale*int64(f.width))
-		if a.op == ir.Read {
-			return []lanes{varying(a.t, f.load(t, address))}
-		}
-		x := f.spread(a.values[0])
-		if f.shapes.Blended(in) {
-			x = f.pick(a.on, x, x.with(f.load(t, address)))
-		}
-		f.store(x.v, address)
-		return nil
-	}, func() []lanes {
-		if a.op == ir.Read {
-			return []lanes{varying(a.t, zeroOf(t))}
-		}
-		return nil
-	})
+// allPass tests whether every lane that is on is among those that pass.
+func (f *function) allPass(a access, passing lanes) value.Value {
+	return f.isZero(f.any(f.intOp(ir.And, a.on, f.intOp(ir.Not, passing))))
 }
 
 // straighten returns a regular value as a linear one, and the test of whether it is; nil if it always is.
@@ -341,7 +319,7 @@ func (f *function) accessAnyhow(a access, frequent bool) []lanes {
 		a := p.with(operands)
 		if a.checks > 0 {
 			passing := f.inRange(a)
-			allPass := f.isZero(f.any(f.intOp(ir.And, a.on, f.intOp(ir.Not, passing))))
+			allPass := f.allPass(a, passing)
 			if a.op == ir.Read && frequent && !a.silent {
 				return f.choose(allPass, true, func() []lanes { return f.gather(a) }, func() []lanes { return f.accessAnyhow(a, false) })
 			}

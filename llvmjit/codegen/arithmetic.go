@@ -155,21 +155,32 @@ func (f *function) divide(op ir.Op, x, y lanes) lanes {
 		negates = f.compare(ir.Eq, y, integer(y.t, -1))
 		troublesome = f.intOp(ir.Or, troublesome, negates)
 	}
-	divisor := f.align(x, f.pick(troublesome, integer(y.t, 1), y))[1]
+	divisor := f.pick(troublesome, integer(y.t, 1), y)
 	var result lanes
 	if x.isVector() && x.t.Bits() <= 32 {
-		// There is no vector instruction for it, and a quotient of doubles truncates to the exact one.
-		result = f.cast(f.floatOp(ir.Div, false, f.cast(x, types.F64), f.cast(divisor, types.F64)), x.t)
+		result = f.divideAsDoubles(x, divisor)
 		if op == ir.Rem {
 			result = f.intOp(ir.Sub, x, f.intOp(ir.Mul, result, divisor))
 		}
 	} else {
-		result = x.with(f.rawDivide(op, x.t, x.v, divisor.v))
+		result = x.with(f.rawDivide(op, x.t, x.v, f.align(x, divisor)[1].v))
 	}
 	if op == ir.Div && y.t.IsSigned() {
 		return f.pick(negates, f.intOp(ir.Neg, x), result)
 	}
 	return result
+}
+
+// divideAsDoubles stands in for the vector instruction that there is not. A quotient of doubles truncates to the exact
+// one. So does a product with a reciprocal that is 2^-40 too large: that is more than rounding can take away, and too
+// little to reach the next whole number.
+func (f *function) divideAsDoubles(x, divisor lanes) lanes {
+	wide, by := f.cast(x, types.F64), f.cast(divisor, types.F64)
+	if by.isVector() {
+		return f.cast(f.floatOp(ir.Div, false, wide, by), x.t)
+	}
+	reciprocal := f.floatOp(ir.Div, false, constantOf(ir.Float(types.F64, 1+0x1p-40)), by)
+	return f.cast(f.floatOp(ir.Mul, false, wide, reciprocal), x.t)
 }
 
 func (f *function) rawDivide(op ir.Op, t types.Type, x, y value.Value) value.Value {

@@ -22,7 +22,7 @@ _backend: Handle | None = None
 _retired: list[Handle] = []
 
 
-def build(program: Handle, variant: int, config: Config) -> tuple[Handle, dict[str, Any]]:
+def build(program: Handle, variant: str, config: Config) -> tuple[Handle, dict[str, Any]]:
     """Returns loaded code, to be passed to `retire` in the end, and its table of entries and reports."""
     folder = os.path.abspath(config.offline_cache_file_path) if config.offline_cache else ""
     if not _is_text(folder):
@@ -35,7 +35,7 @@ def build(program: Handle, variant: int, config: Config) -> tuple[Handle, dict[s
     return code, json.loads(code.call("Table"))
 
 
-def show(program: Handle, variant: int, view: str) -> str:
+def show(program: Handle, variant: str, view: str) -> str:
     """Returns one of the views that Go's `Program.Show` names."""
     with _using_backend() as backend:
         return program.call("Show", backend.number, variant, view)

@@ -96,8 +96,8 @@ class LaunchContext:
             self._handle.call("SetArgArray", index, is_grad, address, dtype.name, axes, is_read_only, is_swapped)
             self._arrays[index, is_grad] = array
 
-    def _finish(self, signature: Handle) -> tuple[int, bytearray, list[np.ndarray]]:
-        """Returns the variant to run, a copy of the slots, and the arrays to keep alive while it runs."""
+    def _finish(self, signature: Handle) -> tuple[str, bytearray, list[np.ndarray]]:
+        """Returns the variant to run as JSON, a copy of the slots, and the arrays to keep alive while it runs."""
         with self._lock:
-            data = bytearray.fromhex(self._handle.call("Finish", signature.number))
-            return data[0], data[1:], list(self._arrays.values())
+            slots, _, variant = self._handle.call("Finish", signature.number).partition(" ")
+            return variant, bytearray.fromhex(slots), list(self._arrays.values())

@@ -38,7 +38,7 @@ class Instance:
         self._signature: Handle = self._parse_signature()
         self.table: dict[str, Any] = json.loads(self._signature_text)
         """Go's launch.Signature."""
-        self._executables: dict[int, _native.Executable] = {}
+        self._executables: dict[str, _native.Executable] = {}
 
     @property
     def signature(self) -> Handle:
@@ -61,15 +61,15 @@ class Instance:
             context._call("SetTree", index, memory.__array_interface__["data"][0])
         return context
 
-    def can_run(self, variant: int) -> bool:
+    def can_run(self, variant: str) -> bool:
         """Tells whether a variant is built or can be: in a forked child, the parent's program is out of reach."""
         return variant in self._executables or not self.program.is_stale
 
-    def executable(self, variant: int) -> _native.Executable:
+    def executable(self, variant: str) -> _native.Executable:
         """Returns a variant's code, building it on first need."""
         return self._executables.get(variant) or self._executables.setdefault(variant, self._build(variant))
 
-    def _build(self, variant: int) -> _native.Executable:
+    def _build(self, variant: str) -> _native.Executable:
         with timings.stage(self.table["kernel"], "back end"):
             code, built = backend.build(self.program, variant, self._config)
         reporter = Reporter(built["reports"])
@@ -96,7 +96,7 @@ class Instance:
 class CompiledKernel:
     """What `kernel.compile(...)` returns. Call it with a launch context to run it."""
 
-    def __init__(self, instance: Instance, variant: int) -> None:
+    def __init__(self, instance: Instance, variant: str) -> None:
         self._instance = instance
         self._variant = variant
 

@@ -131,10 +131,9 @@ class Kernel(_native.Dispatcher):
         if not instance.can_run(variant):
             self._instantiate(arguments)
             return self._prepare(arguments)
-        if variant == 0:
-            route = routes.make_route(instance, self._signature.parameters, arguments.given, slots, pins)
-            if route is not None and self._instances.get(arguments.key) is instance:
-                self._add_route(route, route_epoch, arguments.given)
+        route = routes.make_route(instance, variant, self._signature.parameters, arguments.given, slots, pins)
+        if route is not None and self._instances.get(arguments.key) is instance:
+            self._add_route(route, route_epoch, arguments.given)
         return instance.executable(variant), slots, (pins, arguments)
 
     def _instance_for(self, arguments: Arguments) -> Instance:
@@ -229,7 +228,7 @@ def instance_count() -> int:
     return sum(len(each._instances) for each in list(_compiled_kernels) if not each._is_library)
 
 
-def _fill_slots(instance: Instance, arguments: Arguments) -> tuple[int, bytearray]:
+def _fill_slots(instance: Instance, arguments: Arguments) -> tuple[str, bytearray]:
     context = instance.make_context()
     for index, value in enumerate(arguments.values):
         context._set(index, value)

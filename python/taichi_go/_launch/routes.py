@@ -3,6 +3,7 @@
 A matcher is a letter and a tuple of fields, which `read_matcher` in bindings/cpython/route.c reads.
 """
 
+import json
 import math
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -21,9 +22,16 @@ _Matcher = tuple[str, tuple[Any, ...]]
 
 
 def make_route(
-    instance: Instance, parameters: Iterable[Any], given: tuple[Any, ...], slots: bytearray, pins: list[np.ndarray]
+    instance: Instance,
+    variant: str,
+    parameters: Iterable[Any],
+    given: tuple[Any, ...],
+    slots: bytearray,
+    pins: list[np.ndarray],
 ) -> _native.Route | None:
-    """Returns a route to the instance's plain variant, or None if C could not match one of the arguments."""
+    """Returns a route to one variant of the instance, or None if C could not match one of the arguments."""
+    if json.loads(variant).keys() & {"strided", "overlap"}:
+        return None
     launch_parameters = iter(instance.table["params"])
     try:
         matchers = tuple(_matcher(p.annotation, value, launch_parameters) for p, value in zip(parameters, given))
@@ -31,7 +39,7 @@ def make_route(
         return None
     words = np.frombuffer(slots, np.uint64).tolist()
     trees = tuple((words[tree["slot"]], tree["size"], tree["written"]) for tree in instance.table["trees"])
-    return _native.Route(instance.executable(0), bytes(slots), matchers, trees, pins)
+    return _native.Route(instance.executable(variant), bytes(slots), matchers, trees, pins)
 
 
 def _matcher(annotation: Any, value: Any, launch_parameters: Iterator[dict[str, Any]]) -> _Matcher:
@@ -59,4 +67,5 @@ def _array_fields(parameter: dict[str, Any], value: Any) -> tuple[Any, ...]:
         raise NoPatternError
     places = [(part["slot"], part["written"]) for part in (data, grad)]
     element_shape = tuple(data["element_shape"])
-    return *places, 8 * dtype.itemsize, dtype.type, data["rank"], data["compact_bytes"], element_shape, holder
+    limits = data["compact_bytes"], data["short_extent"]
+    return *places, 8 * dtype.itemsize, dtype.type, data["rank"], *limits, element_shape, holder
