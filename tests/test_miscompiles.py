@@ -59,3 +59,29 @@ def test_each_step_of_a_half_precision_remainder_is_rounded():
     out = np.zeros((2, 500), np.float16)
     divide(a, b, out)
     np.testing.assert_array_equal(out, [np.floor(a / b), a - b * np.floor(a / b)])
+
+
+def test_a_sum_inside_a_loop_with_a_short_last_axis_is_whole():
+    @ti.kernel
+    def add_up(rows: ti.types.ndarray(), sums: ti.types.ndarray()):
+        for i, k in sums:
+            total = k
+            for j in range(rows.shape[1]):
+                total += rows[i, j]
+            sums[i, k] = total
+
+    rows, sums = np.arange(64 * 30, dtype=np.int32).reshape(64, 30) % 7, np.zeros((64, 2), np.int32)
+    add_up(rows, sums)
+    assert sums.tolist() == [[row.sum() + k for k in range(2)] for row in rows]
+
+
+def test_an_index_that_overflows_back_into_range_loses_no_update():
+    @ti.kernel
+    def count(cells: ti.types.ndarray()):
+        for i in cells:
+            cells[i * 2**30] += 1
+
+    cells = np.zeros(24, np.int32)
+    with pytest.warns(RuntimeWarning):
+        count(cells)
+    assert cells.tolist() == [6] + [0] * 23

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"math"
 	"slices"
 
 	"github.com/taichi-go/taichi_go/core/ir"
@@ -116,6 +117,9 @@ func disjoint(x, y axisForm) bool {
 	return gap%step != 0 || exactStep != 0 && gap%exactStep != 0 || x.span.Hi < y.span.Lo || y.span.Hi < x.span.Lo
 }
 
+// wrappingFactor is so large that a loop of ordinary length carries its multiples all the way round an i32.
+const wrappingFactor = 1 << 21
+
 // settle finds the distance of the unsettled index with the largest factor, if the other terms are too small to
 // make up for a step of it.
 func settle(x, y axisForm, distance map[*ir.Instr]int64) {
@@ -146,6 +150,7 @@ func settle(x, y axisForm, distance map[*ir.Instr]int64) {
 	}
 	switch step := abs(lead.Factor); {
 	case lead.Atom == nil:
+	case step >= wrappingFactor && !x.span.Within(math.MinInt32, math.MaxInt32):
 	case need.Within(1-step, step-1):
 		distance[lead.Atom] = 0
 	case need.Lo == need.Hi && need.Lo%step == 0:

@@ -3,6 +3,7 @@ package passes
 import (
 	"math"
 
+	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -111,6 +112,11 @@ func simplifyInteger(b *ir.Builder, in *ir.Instr) *ir.Instr {
 		return b.Op(op, x.Args[0], b.Op(op, x.Args[1], y))
 	case (op == ir.And || op == ir.Or) && isWidenedBool(x) && isWidenedBool(y):
 		return b.Cast(b.Op(op, x.Args[0], y.Args[0]), in.Type)
+	case op == ir.Sub && in.Type == types.I32:
+		// The distance from a cell to its neighbour, from which stencils work out their weights.
+		if difference := analysis.AffineOf(in); len(difference.Terms) == 0 {
+			return i32(difference.Constant)
+		}
 	}
 	return nil
 }

@@ -92,11 +92,13 @@ func canMergeLastAxes(loop *ir.Instr) bool {
 	return known && inner*outer < 1<<31
 }
 
-// sinkLastAxis makes the last axis a serial loop in the body, unrolled unless it is large.
+// sinkLastAxis makes the last axis a serial loop in the body, unrolled unless it is large or has loops of its own:
+// what is known of those would not pass to their copies.
 func sinkLastAxis(loop *ir.Instr) {
 	inner := splitAxes(loop, len(loop.Body().Params)-1)
 	inner.Loop = &ir.Loop{}
-	if trips, _ := analysis.Trips(inner); trips*int64(inner.Body().Size()) <= indexedUnrollBudget {
+	trips, _ := analysis.Trips(inner)
+	if isInnermost(inner) && trips*int64(inner.Body().Size()) <= indexedUnrollBudget {
 		loop.Body().Instrs = nil
 		unroll(&ir.Builder{Block: loop.Body(), Site: loop.Site}, inner, trips)
 		removeTailJumps(loop.Body(), nil, 0)

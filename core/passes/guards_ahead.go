@@ -38,7 +38,7 @@ func checkAheadOfLoops(u *unit) {
 
 func isSmallScalarLoop(in *ir.Instr) bool {
 	return in.Op == ir.For && !in.Loop.Parallel && !analysis.HasLanes(in) && analysis.RunsLong(in) &&
-		in.Body().Size() <= mostTwinnedSize && !in.Body().Contains(func(inner *ir.Instr) bool { return inner.Op.IsLoop() })
+		in.Body().Size() <= mostTwinnedSize && isInnermost(in)
 }
 
 // evenCheck is a guard x < limit, where x is start + step*index and nothing else changes in the loop.

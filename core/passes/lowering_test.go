@@ -53,6 +53,13 @@ func TestAShortLastAxisOfAnArrayIsUnrolled(t *testing.T) {
 	assert.Len(t, lowered.Tasks[0].TaskLoop().Body().Params, 1)
 }
 
+func TestTheDistanceToANeighbourIsAConstant(t *testing.T) {
+	f := newFixture(t)
+	x := f.field("x", 1, 64)
+	f.parallel(0, 64, func(i *ir.Instr) { f.Store(at(x, i), f.Op(ir.Sub, i, f.plus(i, 2))) })
+	assert.True(t, find(f.lower(), ir.Write)[0].Value().Is(-2))
+}
+
 func TestTheComponentsOfACellMoveTogether(t *testing.T) {
 	f := newFixture(t)
 	x := f.field("x", 3, 64)

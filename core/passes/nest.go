@@ -44,6 +44,10 @@ func nest(loop *ir.Instr) {
 	nest(splitAxes(loop, 1))
 }
 
+func isInnermost(loop *ir.Instr) bool {
+	return !loop.Body().Contains(func(in *ir.Instr) bool { return in.Op.IsLoop() })
+}
+
 // splitAxes leaves a loop its first few axes, and returns the loop over the others that becomes its body.
 func splitAxes(loop *ir.Instr, kept int) *ir.Instr {
 	body, options := loop.Body(), *loop.Loop
