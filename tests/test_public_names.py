@@ -1,9 +1,11 @@
-"""Every public name has a docstring, and type checkers can use the package."""
+"""Every public name has a docstring, type checkers can use the package, and importing it is light."""
 
 import functools
 import importlib
 import inspect
 import pkgutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -48,3 +50,10 @@ def test_public_names_have_docstrings(module):
 
 def test_the_package_says_that_it_is_typed():
     assert Path(ti.__file__).with_name("py.typed").exists()
+
+
+def test_importing_the_package_leaves_out_what_is_slow_to_load():
+    program = "import sys, numpy; before = set(sys.modules); import taichi_go; print(*set(sys.modules) - before)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert "taichi_go" in loaded
+    assert not {"dataclasses", "scipy", "PIL", "pygame", "taichi_go.ui", "taichi_go.math"} & set(loaded)

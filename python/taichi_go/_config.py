@@ -1,6 +1,5 @@
 """The options of `ti.init`: their defaults, their environment variables and their checks."""
 
-import dataclasses
 import numbers
 import os
 from collections.abc import Mapping
@@ -52,7 +51,6 @@ def _cache_folder() -> str:
     return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "taichi_go")
 
 
-@dataclasses.dataclass(eq=False)
 class Config:
     """The options in force. Those that taichi_go ignores can be read as attributes too."""
 
@@ -68,12 +66,12 @@ class Config:
     unrolling_limit: int = 32
     random_seed: int = 0
     ad_stack_size: int = 0
-    cpu_max_num_threads: int = dataclasses.field(default_factory=usable_cpus)
+    cpu_max_num_threads: int
     simd_width: int = 0  # 0 lets the compiler choose for each loop
     sparse_memory_MB: int = 0  # for the active blocks of each sparse tree; 0 is three quarters of the machine
     kernel_profiler: bool = False
     offline_cache: bool = True
-    offline_cache_file_path: str = dataclasses.field(default_factory=_cache_folder)
+    offline_cache_file_path: str
     offline_cache_max_size_of_files: int = 100 << 20
     log_level: str = _logging.INFO
     print_full_traceback: bool = False
@@ -82,8 +80,12 @@ class Config:
     print_kernel_llvm_ir_optimized: bool = False
     print_kernel_asm: bool = False
 
-    def __post_init__(self) -> None:
-        vars(self).update(_IGNORED)
+    def __init__(self, **options: Any) -> None:
+        self.cpu_max_num_threads, self.offline_cache_file_path = usable_cpus(), _cache_folder()
+        vars(self).update({name: getattr(self, name) for name in Config.__annotations__} | _IGNORED | options)
+
+    def __repr__(self) -> str:
+        return f"Config({', '.join(f'{name}={getattr(self, name)!r}' for name in Config.__annotations__)})"
 
     @property
     def default_up(self) -> _dtypes.DataType:

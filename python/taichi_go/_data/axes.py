@@ -1,6 +1,5 @@
 """The axes that SNodes divide, and the checks on sizes and offsets along them."""
 
-import dataclasses
 import operator
 from typing import Any
 
@@ -10,11 +9,20 @@ MAX_AXES = 12
 MAX_EXTENT = 2**31 - 1
 
 
-@dataclasses.dataclass(frozen=True)
 class Axis:
     """One axis of a field. `ti.i`, `ti.ij` and the like are lists of these."""
 
-    value: int
+    def __init__(self, value: int) -> None:
+        self.value = value
+
+    def __repr__(self) -> str:
+        return f"Axis({self.value})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Axis) and self.value == other.value
+
+    def __hash__(self) -> int:
+        return self.value
 
 
 def axes(*x: int) -> list[Axis]:

@@ -4,7 +4,6 @@ References point one way, from a field to its SNode to its tree to the nodes, so
 frees the memory at once instead of at the next garbage collection.
 """
 
-import dataclasses
 import enum
 import functools
 import json
@@ -22,17 +21,22 @@ from taichi_go._errors import TaichiRuntimeError
 SPARSE_KINDS = ("pointer", "bitmasked", "dynamic")
 
 
-@dataclasses.dataclass(eq=False)
 class Node:
     """One level of a tree, as core/layout describes it."""
 
-    kind: str
-    axes: tuple[int, ...] = ()
-    sizes: tuple[int, ...] = ()
-    details: dict[str, Any] = dataclasses.field(default_factory=dict)  # further keys of the description
-    children: list["Node"] = dataclasses.field(default_factory=list)
-    field: "weakref.ref[Any] | None" = None  # what a place holds
-    id: int = -1  # number in preorder, given when the tree freezes
+    def __init__(
+        self,
+        kind: str,
+        axes: tuple[int, ...] = (),
+        sizes: tuple[int, ...] = (),
+        details: dict[str, Any] | None = None,
+        field: "weakref.ref[Any] | None" = None,
+    ) -> None:
+        self.kind, self.axes, self.sizes = kind, axes, sizes
+        self.details = {} if details is None else details  # further keys of the description
+        self.field = field  # what a place holds
+        self.children: list[Node] = []
+        self.id = -1  # number in preorder, given when the tree freezes
 
     def walk(self) -> Iterator["Node"]:
         """Yield this node and all below it, in preorder."""

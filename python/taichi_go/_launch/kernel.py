@@ -1,7 +1,6 @@
 """The `ti.kernel` decorator, and the general path from a call to a launch."""
 
 import contextlib
-import dataclasses
 import functools
 import inspect
 import sys
@@ -10,6 +9,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from taichi_go import _data, _dtypes, _native, _runtime, _tracing
+from taichi_go._config import Config
 from taichi_go._errors import TaichiCompilationError, TaichiSyntaxError
 from taichi_go._frontend import transform
 from taichi_go._frontend.signature import Signature
@@ -17,6 +17,7 @@ from taichi_go._launch import observers, routes, timings
 from taichi_go._launch.arguments import Arguments
 from taichi_go._launch.instance import CompiledKernel, Instance
 
+_LIBRARY_OPTIONS = {"default_fp": _dtypes.f32, "default_ip": _dtypes.i32, "debug": False, "check_out_of_bound": False}
 _compiled_kernels: "weakref.WeakSet[Kernel]" = weakref.WeakSet()
 _is_started = False
 
@@ -148,9 +149,7 @@ class Kernel(_native.Dispatcher):
         instances = self._instances  # A reset replaces it, and with it this instance of the old options.
         config = _runtime.config()
         if self._is_library:
-            config = dataclasses.replace(
-                config, default_fp=_dtypes.f32, default_ip=_dtypes.i32, debug=False, check_out_of_bound=False
-            )
+            config = Config(**vars(config) | _LIBRARY_OPTIONS)
         _data.materialize()
         # Python code that the transformer runs must meet the checks that shortcuts skip.
         _native.forget_routes()

@@ -5,7 +5,6 @@ or proceed with another in its place. Observers are nested in the order in which
 and serve every thread. Library kernels pass them by.
 """
 
-import dataclasses
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -13,14 +12,14 @@ from typing import Any
 from taichi_go import _native
 
 
-@dataclasses.dataclass
 class Launch:
     """A call of a kernel, with an argument for every parameter, a method's owner included."""
 
-    kernel: Any
-    arguments: tuple[Any, ...]
-    stream: bytes | None = None
-    """Which random numbers it drew, once it has run. A gradient launch that has one draws the same."""
+    def __init__(self, kernel: Any, arguments: tuple[Any, ...], stream: bytes | None = None) -> None:
+        self.kernel = kernel
+        self.arguments = arguments
+        self.stream = stream
+        """Which random numbers it drew, once it has run. A gradient launch that has one draws the same."""
 
     def derivative(self, autodiff: str) -> "Launch":
         """Returns the same call of the "reverse", "forward" or "validate" form of the kernel."""

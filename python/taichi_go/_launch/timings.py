@@ -2,7 +2,6 @@
 
 import collections
 import contextlib
-import dataclasses
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -14,7 +13,6 @@ from taichi_go._launch.observers import Launch
 _TRACE_LENGTH = 100_000
 
 
-@dataclasses.dataclass
 class Totals:
     """The launches of the kernels of one name, in seconds."""
 
