@@ -1,7 +1,8 @@
 """Runs the programs that come with Taichi on taichi_go, unmodified and headless, and compares their numbers.
 
-Each program is run through the command line, then probed on both compilers. Taichi's numbers are kept, so delete the
-folder of results after changing the probe.
+Each program is run through the command line, then probed on both compilers. If the numbers differ it is probed again in
+double precision, where a fault would stay and rounding goes away. Taichi's numbers are kept, so delete the folder of
+results after changing the probe.
 """
 
 import argparse
@@ -22,30 +23,39 @@ def judge(program: programs.Program, runner: Runner) -> tuple[str, str]:
         return "unsupported", programs.UNSUPPORTED[program.name]
     try:
         runner.as_a_user_would(program)
+        return compare(program, runner)
     except Failure as failure:
         return "fails", str(failure)
-    return compare(program, runner)
 
 
 def compare(program: programs.Program, runner: Runner) -> tuple[str, str]:
     try:
-        theirs = comparison.load(runner.reference(program))
+        theirs = comparison.load(runner.reference(program, "f32"))
     except Failure as failure:
         return "runs", f"Taichi does not: {failure}"
     if not theirs:
         return "runs", "it keeps no numbers to compare"
-    try:
-        ours = comparison.load(runner.probe(program, "taichi_go"))
-    except Failure as failure:
-        return "fails", str(failure)
-    found = comparison.differences(ours, theirs)
+    found = comparison.differences(comparison.load(runner.probe(program, "taichi_go", "f32")), theirs)
     if not found:
         return "agrees", f"{len(theirs)} arrays"
-    details = f"{len(found)} of {len(theirs)} arrays: {', '.join(map(str, found[:6]))}"
+    details = describe(found)
+    try:
+        exact = comparison.load(runner.reference(program, "f64"))
+    except Failure as failure:
+        details += f"; Taichi does not run it in f64: {failure}"
+    else:
+        found = comparison.differences(comparison.load(runner.probe(program, "taichi_go", "f64")), exact, theirs)
+        if not found:
+            return "rounding", f"it agrees in f64; in f32 {details}"
+        details = f"in f64 {describe(found)}"
     allowance = programs.UNSTABLE.get(program.name)
     if allowance and all(allowance.covers(each.name, each.share) for each in found):
         return "unstable", f"{allowance.reason}; {details}"
     return "differs", details
+
+
+def describe(found: list[comparison.Difference]) -> str:
+    return f"{len(found)} arrays differ: {', '.join(map(str, found[:6]))}"
 
 
 def main() -> int:

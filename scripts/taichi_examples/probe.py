@@ -1,6 +1,6 @@
 """Runs one program for a few frames, on Taichi or on taichi_go, and saves the numbers that it then holds.
 
-Usage: probe.py taichi|taichi_go RESULT.npz FRAMES PROGRAM [ARGUMENT...]
+Usage: probe.py taichi|taichi_go f32|f64 RESULT.npz FRAMES PROGRAM [ARGUMENT...]
 """
 
 import importlib
@@ -91,6 +91,16 @@ def share_random_numbers(ti: Any) -> None:
     ti.init = init_with_sequence
 
 
+def double_the_precision(ti: Any) -> None:
+    """Make every name for a single-precision type mean double precision."""
+    init = ti.init
+    ti.init = lambda *args, **kwargs: init(*args, **{**kwargs, "default_fp": ti.f64})
+    ti.f32 = ti.float32 = ti.f64
+    for size in (2, 3, 4):
+        setattr(ti.math, f"vec{size}", ti.types.vector(size, ti.f64))
+        setattr(ti.math, f"mat{size}", ti.types.matrix(size, size, ti.f64))
+
+
 def numbers_in(ti: Any, name: str, value: Any, seen: set[int], depth: int = 0) -> Iterator[tuple[str, np.ndarray]]:
     """Yield the fields, arrays and lists of numbers that can be reached from a variable, each under its path."""
     if id(value) in seen or depth > DEEPEST_ATTRIBUTE or isinstance(value, type | ModuleType | Unattended):
@@ -145,7 +155,7 @@ def run(program: Path) -> dict[str, Any]:
     return vars(main) | variables
 
 
-def probe(compiler: str, result: str, frames: str, program: str, *arguments: str) -> None:
+def probe(compiler: str, precision: str, result: str, frames: str, program: str, *arguments: str) -> None:
     if compiler == "taichi_go":
         importlib.import_module("taichi_go.as_taichi")
     else:
@@ -153,6 +163,8 @@ def probe(compiler: str, result: str, frames: str, program: str, *arguments: str
     ti = importlib.import_module("taichi")
     source = Path(program).read_text(encoding="utf-8")
     times = limit_frames(ti, int(frames), source)
+    if precision == "f64":
+        double_the_precision(ti)
     if "ti.rand" in source:
         share_random_numbers(ti)
     random.seed(0)

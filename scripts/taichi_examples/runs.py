@@ -32,17 +32,17 @@ class Runner:
         """Run the program through taichi_go's command line, with nothing replaced."""
         self._python(program, "run", "-m", "taichi_go", "run", "--frames", str(program.frames))
 
-    def probe(self, program: Program, compiler: str) -> Path:
+    def probe(self, program: Program, compiler: str, precision: str) -> Path:
         """Return the file of the numbers that the program holds after its frames."""
-        result = self._file(program, compiler, "npz")
-        script = Path(__file__).with_name("probe.py")
-        self._python(program, compiler, str(script), compiler, str(result), str(program.frames))
+        purpose = f"{compiler}.{precision}"
+        result, script = self._file(program, purpose, "npz"), Path(__file__).with_name("probe.py")
+        self._python(program, purpose, str(script), compiler, precision, str(result), str(program.frames))
         return result
 
-    def reference(self, program: Program) -> Path:
+    def reference(self, program: Program, precision: str) -> Path:
         """Return Taichi's numbers, which are computed once."""
-        result = self._file(program, "taichi", "npz")
-        return result if result.exists() else self.probe(program, "taichi")
+        result = self._file(program, f"taichi.{precision}", "npz")
+        return result if result.exists() else self.probe(program, "taichi", precision)
 
     def _file(self, program: Program, purpose: str, suffix: str) -> Path:
         return self.folder / f"{program.name.replace('/', '.')}.{purpose}.{suffix}"
