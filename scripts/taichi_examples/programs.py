@@ -38,6 +38,11 @@ class Allowance(NamedTuple):
 UNSTABLE = {
     "autodiff/diff_sph/diff_sph": Allowance("it writes outside these fields", r"fc[12]\.output"),
     "features/gui/gui_image_io": Allowance("JPEG encoders differ", "pixel_r"),
+    "algorithm/mciso_advanced": Allowance("threads append triangles in any order", r"main:ret|main\.r"),
+    **dict.fromkeys(
+        ("algorithm/poisson_disk_sampling", "real_func/algorithm/poisson_disk_sampling"),
+        Allowance("it truncates i / n * n, which rounding may leave just below i", "img", 0.05),
+    ),
 }
 
 

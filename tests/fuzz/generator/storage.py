@@ -116,6 +116,8 @@ def _arrays(draft, shape):
         start = dice.choice([0, 0, 1, 2, size, 9]) - sum(reach for reach in reaches if reach < 0)
         length = max(length, start + sum(reach for reach in reaches if reach > 0) + size + 3)
         spills = all(n == 1 or stride == plain for n, stride, plain in zip(shape, strides, dense))
+        if spills and tuple(strides) != tuple(dense):
+            spills = None  # The reference would follow the stride of an axis of length 1, which means nothing.
         origin = (0,) * len(shape)
         views.append(View(draft.name("a"), memory, dtype, shape, element, origin, strides, start, spills, True, True))
     return Arrays({memory: _contents(draft, dtype, (length,))}, views)
