@@ -35,7 +35,8 @@ def compare(program: programs.Program, runner: Runner) -> tuple[str, str]:
         return "runs", f"Taichi does not: {failure}"
     if not theirs:
         return "runs", "it keeps no numbers to compare"
-    found = comparison.differences(comparison.load(runner.probe(program, "taichi_go", "f32")), theirs)
+    ours = comparison.load(runner.probe(program, "taichi_go", "f32"))
+    found = comparison.differences(ours, theirs)
     if not found:
         return "agrees", f"{len(theirs)} arrays"
     details = describe(found)
@@ -44,7 +45,7 @@ def compare(program: programs.Program, runner: Runner) -> tuple[str, str]:
     except Failure as failure:
         details += f"; Taichi does not run it in f64: {failure}"
     else:
-        found = comparison.differences(comparison.load(runner.probe(program, "taichi_go", "f64")), exact, theirs)
+        found = comparison.differences(comparison.load(runner.probe(program, "taichi_go", "f64")), exact, ours, theirs)
         if not found:
             return "rounding", f"it agrees in f64; in f32 {details}"
         details = f"in f64 {describe(found)}"

@@ -25,15 +25,15 @@ def load(path: Path) -> Arrays:
         return {name.strip(): arrays[name] for name in arrays if name.strip() != SECONDS_A_FRAME}
 
 
-def differences(ours: Arrays, theirs: Arrays, coarser: Arrays | None = None) -> list[Difference]:
+def differences(ours: Arrays, theirs: Arrays, *coarser: Arrays) -> list[Difference]:
     """Return the arrays that differ, the worst first. One that either side lacks differs in all its entries.
 
     A strain in free fall or a last residual is nothing but rounding, and has no scale of its own to measure an error
-    by. It takes that of the same array in `coarser`, a run in a lower precision.
+    by. It takes that of the same array in `coarser`, the runs in a lower precision.
     """
     found = []
     for name in sorted({*ours, *theirs}):
-        scale = max(largest(arrays[name]) if name in arrays else 0 for arrays in (theirs, coarser or {}))
+        scale = max(largest(arrays[name]) if name in arrays else 0 for arrays in (theirs, *coarser))
         if share := share_off(ours[name], theirs[name], scale) if name in ours and name in theirs else 1:
             found.append(Difference(name, share))
     return sorted(found, key=lambda each: -each.share)

@@ -37,7 +37,11 @@ class Allowance(NamedTuple):
 
 UNSTABLE = {
     "autodiff/diff_sph/diff_sph": Allowance("it writes outside these fields", r"fc[12]\.output"),
+    "machine_learning/differential_evolution": Allowance(
+        "it writes past the end of other fields, which in Taichi lie just before these", "trial|best_pop"
+    ),
     "features/gui/gui_image_io": Allowance("JPEG encoders differ", "pixel_r"),
+    "simulation/karman_vortex_street": Allowance("zero lies on a step of its colour map", "solve:.*img", 0.02),
     "algorithm/mciso_advanced": Allowance("threads append triangles in any order", r"main:ret|main\.r"),
     **dict.fromkeys(
         ("algorithm/poisson_disk_sampling", "real_func/algorithm/poisson_disk_sampling"),
