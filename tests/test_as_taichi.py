@@ -92,6 +92,7 @@ def test_a_name_is_found_in_the_file_where_taichi_has_it(module, name):
 def test_packages_offer_those_files_as_attributes():
     assert ti.linalg.sparse_cg.SparseCG is ti.linalg.SparseCG and ti._lib.core.GGUI_AVAILABLE
     assert issubclass(ti.ui.utils.GGUINotAvailableException, Exception) and not hasattr(ti.ui, "no_such_name")
+    assert ti.ui.scene.SceneV2 is ti.ui.Scene and ti.linalg.TaichiTypeError is ti.TaichiTypeError
 
 
 def test_taichis_internals_say_that_they_are_not_supported():
@@ -101,6 +102,8 @@ def test_taichis_internals_say_that_they_are_not_supported():
         _ = ti.ui.staging_buffer
     with pytest.raises(AttributeError, match="Taichi's internals"):
         _ = ti.lang.impl.expr_init
+    with pytest.raises(NotImplementedError, match="insert is not supported"):
+        ti.ad.Tape().insert(print, ())
 
 
 def test_the_kind_of_derivative_to_clear_can_be_chosen(fresh):

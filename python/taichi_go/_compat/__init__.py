@@ -9,9 +9,10 @@ import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from taichi_go._compat import names
+from taichi_go._errors import UnsupportedError
 
 _PACKAGE = "taichi_go"
 
@@ -49,6 +50,16 @@ def _refusal(module: str) -> str:
 def fall_back(package: str) -> Callable[[str], Any]:
     """Return a `__getattr__` for one of the real packages, through which its compatibility names are found."""
     return functools.partial(look_up, package.partition(".")[2])
+
+
+def inner_method(name: str) -> Callable[..., NoReturn]:
+    """Return a stand-in for a method that only Taichi's own runtime calls, although its name is public."""
+
+    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+        """Not supported: this is internal to Taichi."""
+        raise UnsupportedError(_refusal(name))
+
+    return refuse
 
 
 def listing(module: str) -> list[str]:

@@ -114,6 +114,7 @@ MODULES: dict[str, Module] = {
             "to_taichi_type": "_dtypes:resolve",
         }
     ),
+    "linalg": Module(_from("_errors", "TaichiRuntimeError TaichiTypeError")),
     "types": Module({"texture": _STAND_INS, "rw_texture": f"{_STAND_INS}:texture"}),
     "types.annotations": _TYPES,
     "types.compound_types": _TYPES,
@@ -121,6 +122,11 @@ MODULES: dict[str, Module] = {
     "types.primitive_types": Module(_from(_STAND_INS, "all_types integer_types real_types"), mirrors=("types",)),
     "types.texture_type": _TYPES,
     "types.utils": _TYPES,
+    "ui.scene": Module(
+        {"SceneV2": "ui.scene:Scene"},
+        unsupported="gen_normals gen_normals_kernel gen_normals_kernel_indexed get_normals_field",
+        reason="a scene works out the normals of a mesh by itself",
+    ),
     "ui.ui": Module(mirrors=("ui",)),
     "ui.utils": Module({"GGUINotAvailableException": _STAND_INS}, mirrors=("ui",)),
     "math.mathimpl": Module(mirrors=("math",)),

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from taichi_go import _data
+from taichi_go import _compat, _data
 from taichi_go._launch.observers import Launch
 from taichi_go.ad import _clearing
 from taichi_go.ad._recording import Recorder
@@ -21,6 +21,10 @@ class FwdMode(Recorder):
         seed: The direction, with a number for each scalar of `param`. It may be left out if there is only one.
         clear_gradients: Zero the duals of all fields first.
     """
+
+    insert = _compat.inner_method("ad.FwdMode.insert")
+    clear_seed = _compat.inner_method("ad.FwdMode.clear_seed")
+    recover_kernels = _compat.inner_method("ad.FwdMode.recover_kernels")
 
     def __init__(self, loss: Any, param: Any, seed: Any = None, clear_gradients: bool = True) -> None:
         self.loss = loss

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from taichi_go import _data, _runtime
+from taichi_go import _compat, _data, _runtime
 from taichi_go._data import read_marks
 from taichi_go._launch import observers
 from taichi_go._launch.observers import Launch
@@ -26,6 +26,8 @@ class Tape(Recorder):
         validation: Raise where a kernel changes an element of a field that has been read. It needs `debug=True`.
         grad_check: Fields or arrays of f64 whose gradients are to be compared with finite differences.
     """
+
+    insert = _compat.inner_method("ad.Tape.insert")
 
     def __init__(
         self,

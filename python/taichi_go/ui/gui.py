@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from taichi_go import _compat
 from taichi_go._media.image_files import FileName
 from taichi_go._media.pixels import Array, as_array, as_image, to_bytes
 from taichi_go._render import flat, images
@@ -75,6 +76,9 @@ class GUI:
     UP, DOWN, LEFT, RIGHT = constants.UP, constants.DOWN, constants.LEFT, constants.RIGHT
     LMB, MMB, RMB = constants.LMB, constants.MMB, constants.RMB
     EXIT, WHEEL, MOVE = constants.EXIT, constants.WHEEL, constants.MOVE
+
+    EventFilter = _compat.inner_method("GUI.EventFilter")
+    get_bool_environ = _compat.inner_method("GUI.get_bool_environ")
 
     def __init__(
         self,

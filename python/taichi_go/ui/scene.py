@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from taichi_go import _compat
 from taichi_go._media.pixels import Array, as_array
 from taichi_go._render import lines, meshes, spheres
 from taichi_go._render.frame import Frame
@@ -15,6 +16,7 @@ from ._sheet import Sheet
 from .camera import Camera
 
 __all__ = ["Scene"]
+__getattr__ = _compat.fall_back(__name__)
 
 _GREY = (0.5, 0.5, 0.5)
 _BATCH = 1 << 18  # Vertices of instances that are laid out at a time.
