@@ -89,8 +89,8 @@ func (u *unit) choose(loop *ir.Instr, lanes int) {
 	options.Lanes = lanes
 	forced := options.Vectorize == ir.Always || u.Options.Lanes > 0 && len(inner) == 0
 	if forced || analysis.Cost(loop, u.target.VectorBytes) < without {
-		if options.Parallel && u.Options.Lanes == 0 && u.gainsFromTwoRegisters(loop) {
-			options.Lanes *= 2
+		if options.Parallel && u.Options.Lanes == 0 {
+			u.widen(loop)
 		}
 		return
 	}
@@ -130,17 +130,25 @@ func (u *unit) whyOneLane(loop *ir.Instr, lanes int) string {
 	return ""
 }
 
-// gainsFromTwoRegisters reports whether a loop is short of independent work, not of registers: a small body that
-// is mostly one long chain of arithmetic.
-func (u *unit) gainsFromTwoRegisters(loop *ir.Instr) bool {
+// widen doubles a loop's lanes for each of two reasons. Wide registers repay a loop whose accesses are vector moves,
+// or few. Two registers for each value repay one that is short of independent work, not of registers: a small body
+// that is mostly one long chain of arithmetic.
+func (u *unit) widen(loop *ir.Instr) {
 	const smallBody = 400
-	lanes := int64(2 * loop.Loop.Lanes)
-	if extent, known := analysis.Extent(loop, len(loop.Body().Params)-1); known && extent%lanes != 0 && extent < 8*lanes {
-		return false
-	}
 	operations, accesses, awkward := surveyLanes(loop)
+	computes := operations > 10*accesses
 	chained := loop.Body().Contains(func(in *ir.Instr) bool { return in.Op.IsLoop() || in.Op == ir.Store && u.partials[in.Var] })
-	return !awkward && operations < smallBody && (chained || operations > 10*accesses)
+	extent, known := analysis.Extent(loop, len(loop.Body().Params)-1)
+	for _, gains := range []bool{
+		u.target.WideRegisters && (computes || !awkward),
+		!awkward && operations < smallBody && (chained || computes),
+	} {
+		lanes := 2 * loop.Loop.Lanes
+		ragged := known && extent%int64(lanes) != 0 && extent < 8*int64(lanes)
+		if gains && !ragged && u.whyOneLane(loop, lanes) == "" {
+			loop.Loop.Lanes = lanes
+		}
+	}
 }
 
 // registersForRows widens a task's inner loops if they are long and light, since the time then goes into guards, the

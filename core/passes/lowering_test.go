@@ -60,6 +60,25 @@ func TestTheDistanceToANeighbourIsAConstant(t *testing.T) {
 	assert.True(t, find(f.lower(), ir.Write)[0].Value().Is(-2))
 }
 
+func TestWideRegistersDoubleTheLanesOfAllButGathers(t *testing.T) {
+	for _, gathers := range []bool{false, true} {
+		f := newFixture(t)
+		x, y := f.field("x", 1, 1024), f.field("y", 1, 1024)
+		f.parallel(0, 1024, func(i *ir.Instr) {
+			source := i
+			if gathers {
+				source = f.Cast(f.Load(at(x, i)), types.I32)
+			}
+			f.Store(at(y, i), f.Op(ir.Sqrt, f.Load(at(x, source))))
+		})
+		f.kernel.Options.Unguarded = true
+		wide, err := Lower(f.kernel, ir.Variant{}, Target{VectorBytes: 32, WideRegisters: true})
+		require.NoError(t, err)
+		assert.Equal(t, 8, scheduleOf(f.lower()).Lanes)
+		assert.Equal(t, map[bool]int{false: 16, true: 8}[gathers], scheduleOf(wide).Lanes)
+	}
+}
+
 func TestTheComponentsOfACellMoveTogether(t *testing.T) {
 	f := newFixture(t)
 	x := f.field("x", 3, 64)

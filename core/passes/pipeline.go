@@ -13,6 +13,7 @@ import (
 // Target is what the passes need to know of the CPU.
 type Target struct {
 	VectorBytes      int  // the width of a SIMD register
+	WideRegisters    bool // it also has registers of twice that width
 	FusedMultiplyAdd bool // Fma rounds once
 }
 

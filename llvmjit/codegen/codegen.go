@@ -17,6 +17,7 @@ const EntryName = "ti_entry"
 // Machine describes the CPU and the LLVM that the code is for.
 type Machine struct {
 	vectorBytes int
+	wide        bool
 	fused       bool
 	llvmMajor   int
 }
@@ -26,15 +27,15 @@ func NewMachine(triple, features string, llvmMajor int) Machine {
 	has := func(feature string) bool { return strings.Contains(features+",", "+"+feature+",") }
 	m := Machine{vectorBytes: 16, llvmMajor: llvmMajor, fused: has("fma") || strings.HasPrefix(triple, "aarch64")}
 	if strings.HasPrefix(triple, "x86_64") && has("avx2") {
-		// Also with AVX-512: LLVM prefers 256 bits there, and masks are kept in vector registers.
-		m.vectorBytes = 32
+		// Also with AVX-512, since work that goes lane by lane gains nothing from more lanes.
+		m.vectorBytes, m.wide = 32, has("avx512vl")
 	}
 	return m
 }
 
 // Target is what the passes need to know of the machine.
 func (m Machine) Target() passes.Target {
-	return passes.Target{VectorBytes: m.vectorBytes, FusedMultiplyAdd: m.fused}
+	return passes.Target{VectorBytes: m.vectorBytes, WideRegisters: m.wide, FusedMultiplyAdd: m.fused}
 }
 
 // Module is LLVM IR that refers to no other module, with how it should be optimised.

@@ -62,7 +62,7 @@ def configurations(seed, program, package):
     if package == "taichi":
         # Its optimiser has faults of its own, and it is the language that is being compared.
         return [{"fast_math": False, "cpu_max_num_threads": 2, "advanced_optimization": False}]
-    wide = {"simd_width": dice.choice([0, 0, 0, 4, 8, 16]), "cpu_max_num_threads": dice.choice([2, 2, 3, 4])}
+    wide = {"simd_width": dice.choice([0, 0, 0, 0, 4, 8, 16, 32]), "cpu_max_num_threads": dice.choice([2, 2, 3, 4])}
     lanes, threads = dice.choice([(1, 1), (1, 2), (1, 3), (0, 1), (4, 1), (8, 1), (16, 1)])
     narrow = {"simd_width": lanes, "cpu_max_num_threads": threads}
     if program.in_range:
