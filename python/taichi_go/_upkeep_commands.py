@@ -77,7 +77,7 @@ def _findings() -> Iterator[tuple[str, str]]:
     yield "LLVM", f"{found['version']} in {found['path']}"
     features = [name for name in ("avx2", "avx512f", "fma", "f16c") if f"+{name}" in found["features"].split(",")]
     yield "CPU", " ".join([found["cpu"], f"({found['triple']})", *features])
-    yield "lanes", str(config.simd_width or f"{found['vector_bytes'] // 4}, and more for loops that gain by it")
+    yield "lanes", str(config.simd_width or f"{found['vector_bytes'] // 4} or more, chosen for each loop")
     yield "threads", str(config.cpu_max_num_threads)
     yield "cache", config.offline_cache_file_path
     yield "kernel", _try_kernel()
