@@ -339,6 +339,20 @@ def test_a_deep_copy_keeps_offsets_and_gradients_and_is_independent(fresh):
     assert (twin[-1].v.to_list(), twin.grad[1].m, twin.v.dtype) == ([1, 2], 5, ti.f64)
 
 
+@pytest.mark.parametrize("threads_start", [True, False])
+def test_a_large_field_is_copied_whole(fresh, monkeypatch, threads_start):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    fresh(cpu_max_num_threads=3)
+    if not threads_start:
+        monkeypatch.setattr("threading.Thread.start", refuse)
+    values = np.arange(1009 * 3301, dtype=np.int32).reshape(1009, 3301)
+    field = ti.field(ti.i32, values.shape)
+    field.from_numpy(values)
+    assert np.array_equal(np.asarray(field), values) and np.array_equal(field.to_numpy(), values)
+
+
 def test_the_first_pickle_format_opens_and_a_later_one_is_refused(fresh):
     from taichi_go._data.pickling import restore
 

@@ -1,13 +1,19 @@
 """Copies and fills of whole arrays, arranged so that NumPy's inner loop is never over one short vector."""
 
+import contextlib
 import math
+import threading
 from typing import Any
 
 import numpy as np
 
+from taichi_go import _runtime
+
 _FEW_ENTRIES = 4
 _SLAB_BYTES = 256 << 10
 _TILE_ELEMENTS = 1024
+_BYTES_A_THREAD = 4 << 20  # repays starting one
+_MOST_THREADS = 4  # fill the memory bus
 
 
 def copy(target: np.ndarray, source: np.ndarray, element_rank: int) -> None:
@@ -15,7 +21,11 @@ def copy(target: np.ndarray, source: np.ndarray, element_rank: int) -> None:
     element_shape = target.shape[target.ndim - element_rank :]
     is_plain = target.flags.c_contiguous and source.flags.c_contiguous
     is_interleaved = 0 < element_rank < target.ndim and math.prod(element_shape) <= _FEW_ENTRIES
-    if is_plain or not is_interleaved or np.may_share_memory(target, source):
+    overlaps = np.may_share_memory(target, source)
+    if is_plain and not overlaps and target.dtype == source.dtype and target.nbytes >= 2 * _BYTES_A_THREAD:
+        _copy_on_threads(target.reshape(-1), source.reshape(-1))
+        return
+    if is_plain or overlaps or not is_interleaved:
         np.copyto(target, source, casting="unsafe")
         return
     # One entry at a time, in slabs that stay in the cache from one entry to the next.
@@ -25,6 +35,25 @@ def copy(target: np.ndarray, source: np.ndarray, element_rank: int) -> None:
         for position in positions:
             part: Any = (slice(start, start + rows), ..., *position)
             np.copyto(target[part], source[part], casting="unsafe")
+
+
+def _copy_on_threads(target: np.ndarray, source: np.ndarray) -> None:
+    """One core cannot keep memory busy. NumPy releases the GIL while it copies."""
+    count = min(target.nbytes // _BYTES_A_THREAD, _runtime.config().cpu_max_num_threads, _MOST_THREADS)
+    parts = list(zip(np.array_split(target, count), np.array_split(source, count)))
+    helpers = []
+    try:
+        with contextlib.suppress(RuntimeError):  # Where no thread can start, this one copies the rest.
+            while len(parts) > 1:
+                helper = threading.Thread(target=np.copyto, args=parts[-1])
+                helper.start()
+                helpers.append(helper)
+                parts.pop()
+        for part in parts:
+            np.copyto(*part)
+    finally:
+        for helper in helpers:
+            helper.join()
 
 
 def fill(target: np.ndarray, element: np.ndarray) -> None:
