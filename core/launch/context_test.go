@@ -113,6 +113,7 @@ func TestTheVariantFollowsStridesAndOverlap(t *testing.T) {
 		"empty":              {plain, grid(4100, 0, 8, 4, 4), ir.Variant{}},
 		"transposed":         {grid(4096, 8, 5, 4, 32), grid(far, 4, 8, 32, 4), ir.Variant{Strided: true}},
 		"short rows":         {grid(4096, 8, 4, 16, 4), grid(far, 4, 8, 32, 4), ir.Variant{Extents: map[int]int{3: 4}}},
+		"short and strided":  {grid(4096, 8, 4, 4, 32), grid(far, 4, 8, 32, 4), ir.Variant{Strided: true, Extents: map[int]int{3: 4}}},
 		"reversed into it":   {plain, grid(4096+128, 2, 8, -32, 4), ir.Variant{Strided: true, Overlap: true}},
 		"broadcast, read":    {plain, grid(far, 4, 8, 0, 4), ir.Variant{Strided: true}},
 		"broadcast, written": {grid(far, 4, 8, 0, 4), plain, ir.Variant{Strided: true, Overlap: true}},

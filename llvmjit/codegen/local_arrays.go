@@ -55,9 +55,9 @@ func (f *function) pickEntries(a access, entries int) []lanes {
 		}
 		for entry := range int64(entries) {
 			address, wanted := f.at(a.base.v, entry*a.scale*int64(f.width)), f.compare(ir.Eq, index, integer(index.t, entry))
-			// Volatile, or LLVM makes masked moves, which wait for each other to reach the cache.
 			held := f.load(f.vectorType(a.t), address)
-			if held.Volatile = true; a.op == ir.Read {
+			held.Volatile = true // or LLVM makes masked moves, which wait for each other to reach the cache
+			if a.op == ir.Read {
 				found = f.pick(wanted, varying(a.t, held), found)
 			} else {
 				f.store(f.pick(wanted, a.values[0], varying(a.t, held)).v, address)

@@ -21,11 +21,11 @@ def copy(target: np.ndarray, source: np.ndarray, element_rank: int) -> None:
     element_shape = target.shape[target.ndim - element_rank :]
     is_plain = target.flags.c_contiguous and source.flags.c_contiguous
     is_interleaved = 0 < element_rank < target.ndim and math.prod(element_shape) <= _FEW_ENTRIES
-    overlaps = np.may_share_memory(target, source)
-    if is_plain and not overlaps and target.dtype == source.dtype and target.nbytes >= 2 * _BYTES_A_THREAD:
+    is_large = target.nbytes >= 2 * _BYTES_A_THREAD
+    if is_large and is_plain and target.dtype == source.dtype and not np.may_share_memory(target, source):
         _copy_on_threads(target.reshape(-1), source.reshape(-1))
         return
-    if is_plain or overlaps or not is_interleaved:
+    if is_plain or not is_interleaved or np.may_share_memory(target, source):
         np.copyto(target, source, casting="unsafe")
         return
     # One entry at a time, in slabs that stay in the cache from one entry to the next.
