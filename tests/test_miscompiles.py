@@ -1,5 +1,9 @@
 """Faults that the random kernels of tests/fuzz found, each cut down to its cause."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -85,3 +89,64 @@ def test_an_index_that_overflows_back_into_range_loses_no_update():
     with pytest.warns(RuntimeWarning):
         count(cells)
     assert cells.tolist() == [6] + [0] * 23
+
+
+SUMS_BESIDE_OTHER_WRITES = """
+import numpy as np
+import taichi_go as ti
+
+ti.init(cpu_max_num_threads=4)
+x = ti.field(ti.i32, 64)
+
+@ti.kernel
+def scattered():
+    for i in x:
+        x[i % 2] += 1
+        x[1] += 2
+
+@ti.kernel
+def own():
+    for i in x:
+        x[i] += 1
+        x[1] += 2
+
+@ti.kernel
+def masked():
+    for i in x:
+        if i < 63:
+            x[i] = i
+        x[63] += 2
+
+@ti.kernel
+def masked_and_scattered():
+    for i in x:
+        if i < 62:
+            x[i] = i
+        x[62 + i % 2] += 2
+
+@ti.kernel
+def local():
+    v = ti.Vector([0] * 8)
+    for i in range(8):
+        v[i] += 1
+        v[1] += 2
+    x[0] = v[1]
+
+cells = np.asarray(x)
+for kernel, expected in [
+    (scattered, [32, 160] + [0] * 62),
+    (own, [1, 129] + [1] * 62),
+    (masked, [*range(63), 128]),
+    (masked_and_scattered, [*range(62), 64, 64]),
+    (local, [17] + [0] * 63),
+]:
+    for _ in range(10_000):
+        cells[:] = 0
+        kernel()
+        assert cells.tolist() == expected, kernel.__name__
+"""
+
+
+def test_a_sum_into_a_fixed_cell_survives_other_writes_to_its_field(tmp_path):
+    (tmp_path / "program.py").write_text(SUMS_BESIDE_OTHER_WRITES)
+    subprocess.run([sys.executable, tmp_path / "program.py"], env=os.environ | {"TI_EAGER_THREADS": "1"}, check=True)

@@ -190,11 +190,11 @@ func (t *Touch) sameCell(other *Touch) bool {
 		slices.EqualFunc(t.axes, other.axes, func(x, y axisForm) bool { return x.span == y.span && x.local == y.local })
 }
 
-// OwnsItsCell reports whether every write to a location goes to the cell at the loop's own indices, and every
+// OwnsItsCell reports whether every write to a component goes to the cell at the loop's own indices, and every
 // iteration has such a cell.
 func (d *Dependence) OwnsItsCell(location Location) bool {
 	component, isBuffer := location.(*ir.Component)
-	if !isBuffer || slices.ContainsFunc(d.Touches[location], func(t *Touch) bool {
+	if !isBuffer || d.SharesComponent(location) || slices.ContainsFunc(d.Touches[location], func(t *Touch) bool {
 		in := t.Instr
 		return changes(in) && (!t.exact || !slices.Equal(in.Args[:in.Buffer.Rank], d.loop.Body().Params))
 	}) {

@@ -33,6 +33,17 @@ func (d *Dependence) separateSums() {
 	}
 }
 
+// SharesComponent reports whether a location is one of two parts of a component, and the loop writes the other.
+func (d *Dependence) SharesComponent(location Location) bool {
+	switch part := location.(type) {
+	case summedPart:
+		return slices.Contains(d.Locations, Location(part.of))
+	case *ir.Component:
+		return slices.Contains(d.Locations, Location(summedPart{part}))
+	}
+	return false
+}
+
 func (d *Dependence) onlyAdds(t *Touch) bool {
 	in := t.Instr
 	return in.Op == ir.Atomic && (in.Update == ir.Add || in.Update == ir.Sub) && d.uses[in] == 0

@@ -69,11 +69,18 @@ func (u *unit) openAccumulators(b *ir.Builder, loop *ir.Instr, ranges *analysis.
 	var accumulators []accumulator
 	for _, location := range dependence.Locations {
 		op, own := dependence.UpdateOf(location), len(accumulators)
+		stays := func(t *analysis.Touch) bool {
+			return op == ir.Invalid || u.partials[t.Instr.Var] || !u.promotable(t.Instr, op, loop, inside)
+		}
+		// A thread updates the cell while others are still in the loop, whose own writes may by then be plain ones.
+		if loop.Loop.Parallel && (dependence.SharesComponent(location) || slices.ContainsFunc(dependence.Touches[location], stays)) {
+			continue
+		}
 		for _, touch := range dependence.Touches[location] {
-			in := touch.Instr
-			if op == ir.Invalid || u.partials[in.Var] || !u.promotable(in, op, loop, inside) {
+			if stays(touch) {
 				continue
 			}
+			in := touch.Instr
 			target := in.Place()
 			k := slices.IndexFunc(accumulators[own:], func(a accumulator) bool {
 				return a.target.Buffer == target.Buffer && slices.EqualFunc(a.target.Index, target.Index, analysis.Same)
