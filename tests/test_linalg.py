@@ -120,14 +120,56 @@ def test_direct_solvers(fresh, solver_type, dtype, tolerance):
     assert solver.info()
 
     for singular in ([[1, 2], [2, 4]], np.outer([0.1, 0.7], [0.1, 0.7]), [[0, 0], [0, 1]]):
+        solver.compute(sparse(singular, dtype))
         with pytest.raises(ti.TaichiRuntimeError, match="singular"):
-            solver.compute(sparse(singular, dtype))
+            solver.solve(np.ones(2))
     assert not solver.info()
+    with pytest.raises(ti.TaichiRuntimeError, match="infinity"):
+        solver.compute(sparse([[np.inf]], dtype))
     with pytest.raises(ti.TaichiRuntimeError, match="no factorisation"):
         solver.solve(np.ones(2))
 
     solver.compute(sparse([[1e20, 1], [1, 1e-10]], dtype))  # Badly scaled is not singular.
     np.testing.assert_allclose(solver.solve(np.array([1e20, 1.0]))[0], 1, rtol=1e-5)
+
+
+def closed_box(side, conductances=1.0):
+    """The Laplacian of a square whose walls let nothing through. Any constant can be added to a solution."""
+    scipy_sparse = pytest.importorskip("scipy.sparse")
+    line, same = scipy_sparse.diags([-1.0, 1.0], [0, 1], (side - 1, side)), scipy_sparse.identity(side)
+    gradient = scipy_sparse.vstack([scipy_sparse.kron(line, same), scipy_sparse.kron(same, line)])
+    return gradient.T @ scipy_sparse.diags(conductances * np.ones(gradient.shape[0])) @ gradient
+
+
+@pytest.mark.parametrize("solver_type", ["LLT", "LDLT", "LU"])
+@pytest.mark.parametrize("dtype, tolerance", [(ti.f32, 1e-3), (ti.f64, 1e-10)])
+@pytest.mark.parametrize("side", [2, 4, 16, 50])
+@pytest.mark.parametrize("is_uniform", [True, False])
+def test_pressure_is_solved_between_closed_walls(fresh, solver_type, dtype, tolerance, side, is_uniform):
+    random = np.random.default_rng(side)
+    laplacian = closed_box(side, 1.0 if is_uniform else random.uniform(0.5, 2, 2 * side * (side - 1)))
+    divergence = random.normal(size=side * side)
+    divergence -= divergence.mean()
+    solver = ti.linalg.SparseSolver(dtype, solver_type)
+    solver.compute(ti.linalg.SparseMatrix(sm=laplacian, dtype=dtype))
+    pressure = solver.solve(divergence.astype(np.float32) if dtype is ti.f32 else divergence)
+    np.testing.assert_allclose(laplacian @ pressure, divergence, atol=tolerance)
+    assert solver.info() and not solver.solve(0 * divergence).any()
+    with pytest.raises(ti.TaichiRuntimeError, match="no solution"):
+        solver.solve(divergence + 1)
+    assert not solver.info()
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [[[0, 1], [0, 0]], [[1, 2, 3], [4, 5, 6], [7, 8, 9]], [[0, 0], [0, 0]], [[1e12, -1e12], [-1e-9, 1e-9]]]
+    + [[[1, -1, 0, 0, 0], [-1, 1, 0, 0, 0], [0, 0, -3, 3, 0], [0, 0, 3, -3, 0], [0, 0, 0, 0, 0]]],
+)
+def test_any_singular_system_with_a_solution_is_solved(fresh, matrix):
+    b = np.array(matrix, float) @ np.arange(1, len(matrix) + 1)
+    solver = ti.linalg.SparseSolver(ti.f64, "LU")
+    solver.compute(sparse(matrix, ti.f64))
+    np.testing.assert_allclose(matrix @ solver.solve(b), b, rtol=1e-9)
 
 
 def test_a_symmetric_solver_warns_of_an_unsymmetric_matrix(fresh):

@@ -1,13 +1,12 @@
 """The direct and the iterative solver for sparse matrices, on SciPy's SuperLU and conjugate gradients."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
-from taichi_go import _dtypes
+from taichi_go import _dtypes, _warnings
 from taichi_go._errors import TaichiRuntimeError, TaichiRuntimeTypeError
-from taichi_go.linalg import _operands
+from taichi_go.linalg import _factors, _operands
 from taichi_go.linalg._sparse_matrix import SparseMatrix
 
 _ORDERINGS = {"AMD": "MMD_AT_PLUS_A", "COLAMD": "COLAMD"}
@@ -34,39 +33,31 @@ class SparseSolver:
         _require_square(sparse_matrix)
 
     def factorize(self, sparse_matrix: SparseMatrix) -> None:
-        """Factorise the matrix. Raises `TaichiRuntimeError` if it is singular."""
+        """Factorise the matrix, which may be singular."""
         self._factors, self._succeeded = None, False
         entries = _require_square(sparse_matrix).astype(self.dtype.numpy)
         if not np.isfinite(entries.data).all():
             raise TaichiRuntimeError("the matrix holds an infinity or a NaN")
-        options: dict[str, Any] = {"permc_spec": _ORDERINGS[self._ordering]}
-        if self._solver_type != "LU":
+        is_symmetric = self._solver_type != "LU"
+        if is_symmetric:
             entries = _mirrored(entries, self._solver_type)
-            # A pivot leaves the diagonal only where it is tiny, which keeps the factors as sparse as Cholesky's.
-            options |= {"diag_pivot_thresh": 1e-3, "options": {"SymmetricMode": True}}
-        singular = TaichiRuntimeError(f"the matrix is singular in {self.dtype}: the system has no unique solution")
-        try:
-            factors = _operands.scipy("sparse.linalg").splu(entries.tocsc(), **options)
-        except RuntimeError as error:
-            raise singular from error
-        lower, upper = factors.L, factors.U
-        pivots = upper.diagonal()
-        # A pivot that is no larger than the rounding error of the sum that made it stands for a zero.
-        summed = np.asarray(abs(lower.multiply(upper.T)).sum(axis=1)).ravel()
-        if (abs(pivots) <= np.finfo(pivots.dtype).eps * summed).any():
-            raise singular
-        self._factors, self._succeeded = factors, True
+        self._factors, self._succeeded = _factors.factorize(entries, _ORDERINGS[self._ordering], is_symmetric), True
 
     def compute(self, sparse_matrix: SparseMatrix) -> None:
         """Do both `analyze_pattern` and `factorize`."""
         self.factorize(sparse_matrix)
 
     def solve(self, b: Any) -> Any:
-        """Return `x`: an ndarray if `b` is one, and a NumPy array if `b` is a field or a NumPy array."""
+        """Return `x`: an ndarray if `b` is one, and a NumPy array if `b` is a field or a NumPy array.
+
+        With a singular matrix it is one of the solutions. Raises `TaichiRuntimeError` if there is none.
+        """
         if self._factors is None:
             raise TaichiRuntimeError("there is no factorisation: call compute() or factorize() before solve()")
         shape = self._factors.shape
-        x = self._factors.solve(_operands.as_vector(b, shape[0], shape).astype(self.dtype.numpy))
+        vector = _operands.as_vector(b, shape[0], shape)
+        self._succeeded = False
+        x = self._factors.solve(vector)
         self._succeeded = bool(np.isfinite(x).all())
         return _operands.like(b, x)
 
@@ -118,5 +109,5 @@ def _mirrored(entries: Any, solver_type: str) -> Any:
     reflection, above = sparse.tril(entries, -1).T, sparse.triu(entries, 1)
     if above.count_nonzero() and abs(above - reflection).max() > 1e-3 * abs(entries).max():
         message = f'The matrix is not symmetric, and {solver_type} reads its lower triangle only. Use solver_type="LU".'
-        warnings.warn(message, RuntimeWarning, stacklevel=3)
+        _warnings.warn(message)
     return sparse.tril(entries) + reflection
