@@ -9,13 +9,13 @@ from taichi_go import _dtypes, _runtime, _tracing
 from taichi_go._data import memory, pending
 from taichi_go._data.axes import axes, check_extents, check_offset, integers
 from taichi_go._data.field import DERIVATIVES, Field
-from taichi_go._data.indexing import user_frame
 from taichi_go._data.matrix_field import MatrixField
 from taichi_go._data.scalar_field import ScalarField
 from taichi_go._data.snode import SNode, mirror_derivatives
 from taichi_go._data.struct_field import StructField
 from taichi_go._data.tree import Origin
 from taichi_go._errors import TaichiSyntaxError, TaichiTypeError
+from taichi_go._warnings import user_frame
 from taichi_go.types._matrix_type import MatrixType, check_element_shape
 from taichi_go.types._quant_type import QuantType
 from taichi_go.types._struct_type import StructType

@@ -1,21 +1,16 @@
 """The rules for subscripting fields and ndarrays in Python scope, and for the values stored in them."""
 
 import operator
-import os
-import sys
-import warnings
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from taichi_go import _runtime
+from taichi_go import _runtime, _warnings
 from taichi_go._dtypes import DataType
 from taichi_go._errors import IndexCountError, TaichiAssertionError
 from taichi_go._matrix_base import MatrixBase, ShapeMismatchError, as_entries
 
 _INTEGERS = frozenset((int, np.int32, np.int64))
-_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 def as_indices(key: Any, rank: int) -> tuple[int, ...]:
@@ -46,7 +41,7 @@ def locate(key: Any, shape: tuple[int, ...], least: tuple[int, ...]) -> tuple[in
             problem = f"the index {indices} is outside the shape {shape}{start}"
             if _runtime.config().check_out_of_bound:
                 raise TaichiAssertionError(problem)
-            warnings.warn(f"{problem}; a read gives 0 and a write is dropped", RuntimeWarning, user_frame()[1])
+            _warnings.warn(f"{problem}; a read gives 0 and a write is dropped")
             return None
     return index
 
@@ -79,11 +74,3 @@ def as_element(value: Any, dtype: DataType, element_shape: tuple[int, ...]) -> n
 def squeezed(shape: tuple[int, ...]) -> list[int]:
     """Drop the axes of size 1, so that a vector, a row and a column compare equal."""
     return [size for size in shape if size != 1]
-
-
-def user_frame() -> tuple[FrameType, int]:
-    """Return the innermost frame outside this package, and its stack level as the caller would give it to `warn`."""
-    frame, level = sys._getframe(1), 1
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
-        frame, level = frame.f_back, level + 1
-    return frame, level

@@ -8,10 +8,10 @@ import os
 import re
 import struct
 import sys
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from taichi_go import _warnings
 from taichi_go._errors import TaichiAssertionError, TaichiRuntimeError
 from taichi_go._frontend import locations
 from taichi_go._frontend.locations import Site
@@ -62,7 +62,7 @@ class Reporter:
         line = (site["file"], site["line"])
         if line not in self._warned_lines:
             self._warned_lines.add(line)
-            warnings.warn_explicit(self._text(number, ()), RuntimeWarning, *line)
+            _warnings.warn_at(self._text(number, ()), RuntimeWarning, *line)
 
     def failure(self, number: int, values: bytes) -> Exception:
         """Returns the exception for the report that ended a launch."""

@@ -1,11 +1,10 @@
 """Checking the points, colours and indices that programs pass. Results are copies, safe from later writes."""
 
-import sys
-import warnings
 from typing import Any
 
 import numpy as np
 
+from taichi_go import _warnings
 from taichi_go._media.pixels import Array, as_array
 
 
@@ -96,7 +95,7 @@ def corners(
         numbers = numbers.astype(np.int64) + vertex_part.start
     numbers = numbers[: len(numbers) - len(numbers) % sides].reshape(-1, sides)
     if numbers.size and not 0 <= numbers.min() <= numbers.max() < vertex_count:
-        _warn_at_caller(f"some indices lie outside the {vertex_count} vertices; their shapes are not drawn")
+        _warnings.warn(f"some indices lie outside the {vertex_count} vertices; their shapes are not drawn")
         numbers = numbers[((numbers >= 0) & (numbers < vertex_count)).all(axis=1)]
     return numbers.astype(np.int32)
 
@@ -116,10 +115,3 @@ def sampled_arrows(vector_field: Any, spacing: int, longest: float) -> tuple[Arr
 
 def grid(xs: Array, ys: Array) -> Array:
     return np.stack(np.meshgrid(xs, ys, indexing="ij"), axis=-1).reshape(-1, 2)
-
-
-def _warn_at_caller(message: str) -> None:
-    level, frame = 1, sys._getframe()
-    while frame.f_globals.get("__package__") == __package__ and frame.f_back is not None:
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, RuntimeWarning, stacklevel=level)
