@@ -27,7 +27,9 @@ def test_images_are_stored_upright_and_come_back_whole(tmp_path, name, channels)
     "values, levels",
     [
         (np.array([np.nan, -1, 0.5, 64 / 255, np.inf], np.float32), [0, 0, 127, 64, 255]),
-        (np.array([0, 255 * 7, 65535], np.uint16), [0, 7, 255]),
+        (np.arange(256, dtype=np.uint16) * 257, list(range(256))),
+        (np.arange(256, dtype=np.uint32) * 0x01010101, list(range(256))),
+        (np.arange(256, dtype=np.uint64) * 0x0101010101010101, list(range(256))),
         (np.array([False, True]), [0, 255]),
     ],
 )
@@ -53,6 +55,22 @@ def test_imread_takes_the_kinds_that_people_have(tmp_path):
     palette = Image.fromarray(ROWS[..., :3]).quantize()
     same(read(palette), PICTURE[..., :3])
     assert read(palette, transparency=palette.getpixel((0, 0)))[0, -2:, 3].tolist() == [255, 0]
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tiff", ".tga", ".webp", ".bmp", ".ppm", ".jpg"])
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "PA", "RGB", "RGBA", "CMYK", "I;16", "F"])
+def test_whatever_is_read_can_be_written_back(tmp_path, mode, suffix):
+    original = Image.fromarray(ROWS)
+    (original.convert("L") if mode in ("I;16", "F") else original).convert(mode).save(tmp_path / "in.tiff")
+    ti.tools.imwrite(ti.tools.imread(tmp_path / "in.tiff"), tmp_path / f"out{suffix}")
+    channels = 3 if suffix in (".bmp", ".ppm", ".jpg") else 4
+    before, after = (ti.tools.imread(tmp_path / name, channels) for name in ("in.tiff", f"out{suffix}"))
+    np.testing.assert_allclose(after.astype(int), before, atol=25 if suffix == ".jpg" else 0)
+
+
+def test_a_sixteen_bit_image_keeps_its_transparent_level(tmp_path):
+    Image.fromarray(np.array([[300, 301, 65535]], np.uint16)).save(tmp_path / "a.png", transparency=301)
+    assert ti.tools.imread(tmp_path / "a.png")[:, 0].tolist() == [[1, 255], [1, 0], [255, 255]]
 
 
 def test_imread_turns_a_photo_upright(tmp_path):
@@ -146,6 +164,31 @@ def test_ply_as_text_and_binary(tmp_path):
     data = (tmp_path / "mesh.ply").read_bytes().split(b"end_header\n")[1]
     assert np.frombuffer(data[:39], "<f4,<f4,<f4,u1")[1].item() == (1, 0, 2, 8)
     assert np.frombuffer(data[39:], "u1,<i4,<i4,<i4,<i4").item() == (3, 2, 0, 1, 5)
+
+
+@pytest.mark.parametrize("shape", [(4, 3), (2, 2, 3), (4, 3, 1)])
+def test_ply_channel_with_columns_becomes_numbered_properties(tmp_path, shape):
+    mesh, values = ti.tools.PLYWriter(num_vertices=4, num_faces=1), np.arange(12.0)
+    mesh.add_vertex_pos(*np.zeros((3, 4)))
+    mesh.add_faces([0, 1, 2])
+    mesh.add_vertex_channel("force", "float", values.reshape(shape))
+    mesh.add_face_channel("pair", "int", [[7, 8]])
+    with pytest.raises(ValueError, match="needs 4 values"):
+        mesh.add_vertex_channel("transposed", "float", values.reshape(3, 4))
+    mesh.export_ascii(tmp_path / "a.ply")
+    header, body = (tmp_path / "a.ply").read_text().split("end_header\n")
+    names = [line.split()[-1] for line in header.splitlines() if line.startswith("property")]
+    assert names[3:] == ["force_1", "force_2", "force_3", "vertex_indices", "pair_1", "pair_2"]
+    assert np.loadtxt(body.splitlines()[:4])[:, 3:].ravel().tolist() == values.tolist()
+    assert body.splitlines()[4] == "3 0 1 2 7 8"
+
+
+def test_ply_warns_of_what_it_loses():
+    cloud = ti.tools.PLYWriter(num_vertices=1)
+    with pytest.warns(UserWarning, match="fractions"):
+        cloud.add_vertex_channel("red", "uchar", [0.5])
+    with pytest.warns(UserWarning, match="replaced"):
+        cloud.add_vertex_channel("red", "uchar", [5])
 
 
 def test_vtk_cells_vary_fastest_along_x(tmp_path, fresh):

@@ -16,6 +16,13 @@ FileName: TypeAlias = str | bytes | os.PathLike[Any]
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _DISPLAY_GAMMA = 2.2
+_WITHOUT_ALPHA = ("JPEG", "PPM", "PCX")
+_WITH_GREY_AND_ALPHA = ("PNG", "TIFF", "TGA")
+_SAVE_OPTIONS: dict[str, dict[str, Any]] = {
+    "JPEG": {"quality": 95, "subsampling": 0},
+    "PNG": {"compress_level": 3},
+    "WEBP": {"lossless": True, "exact": True},
+}
 
 
 def as_path(filename: FileName) -> Path:
@@ -51,7 +58,10 @@ def _decode(pillow: Any, data: bytes) -> Any:
         levels = np.asarray(picture)
         if levels.min() < 0 or levels.max() > 0xFFFF:
             raise ValueError("signed and 32-bit integer samples are not supported")
-        return pillow.fromarray((levels >> 8).astype(np.uint8))
+        grey = (levels >> 8).astype(np.uint8)
+        if "transparency" not in picture.info:
+            return pillow.fromarray(grey)
+        return pillow.fromarray(np.dstack([grey, np.uint8(255) * (levels != picture.info["transparency"])]))
     colour = "L" if picture.mode in ("1", "L", "LA", "La") else "RGB"
     return picture.convert(colour + "A" if picture.has_transparency_data else colour)
 
@@ -62,11 +72,12 @@ def encode(rows: Array, suffix: str) -> bytes:
     kind = pillow.registered_extensions().get(suffix.lower())
     if kind not in pillow.SAVE:
         raise ValueError(f"cannot write an image of type '{suffix}': end the name in .png, .jpg or .bmp")
-    if kind == "JPEG":
-        rows = rows[..., :3]
-    options = {"JPEG": {"quality": 95, "subsampling": 0}, "PNG": {"compress_level": 3}}.get(kind, {})
+    if kind in _WITHOUT_ALPHA:
+        rows = rows[..., : 3 if rows.shape[2] > 2 else 1]
+    elif rows.shape[2] == 2 and kind not in _WITH_GREY_AND_ALPHA:
+        rows = rows[..., [0, 0, 0, 1]]
     content = io.BytesIO()
-    pillow.fromarray(rows[..., 0] if rows.shape[2] == 1 else rows).save(content, kind, **options)
+    pillow.fromarray(rows[..., 0] if rows.shape[2] == 1 else rows).save(content, kind, **_SAVE_OPTIONS.get(kind, {}))
     return content.getvalue()
 
 

@@ -45,7 +45,7 @@ def to_bytes(image: Array) -> Array:
     if image.dtype == np.uint8:
         return image
     if image.dtype.kind == "u":
-        return np.minimum(image // (np.iinfo(image.dtype).max // 256), 255).astype(np.uint8)
+        return (image >> 8 * (image.itemsize - 1)).astype(np.uint8)
     levels = np.fmin(np.fmax(image, 0), 1).astype(np.float32) * 255  # fmax turns NaN into black
     return (levels + LEVEL_NUDGE).astype(np.uint8)
 

@@ -1,6 +1,7 @@
 """Recording the frames that a program shows."""
 
 import contextlib
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -42,11 +43,11 @@ class Recording:
     def add(self, words: Array) -> None:
         height, width = words.shape
         if self._encoder is None:
-            self._encoder, self._shape = encoder.Encoder(self._path, _FRAMERATE, (width, height)), (height, width)
+            self._encoder, self._shape = encoder.Encoder(self._path, _FRAMERATE, (width, height), "bgr0"), words.shape
         if words.shape != self._shape:
             rows, columns = self._shape
             words = words[np.ix_(np.arange(rows) * height // rows, np.arange(columns) * width // columns)]
-        self._encoder.write(words.tobytes())
+        self._encoder.write(words)
         self._frames += 1
         if time.perf_counter() - self._reported_at > (0.1 if sys.stderr.isatty() else 5):
             self._report("\r" if sys.stderr.isatty() else "\n")
@@ -76,5 +77,14 @@ def active(recording: Recording) -> Iterator[None]:
     try:
         yield
     finally:
-        current = None
-        recording.finish()
+        if current is recording:
+            current = None
+            recording.finish()
+
+
+def _leave_to_parent() -> None:
+    global current
+    current = None
+
+
+os.register_at_fork(after_in_child=_leave_to_parent)

@@ -20,14 +20,11 @@ def imread(filename: image_files.FileName, channels: int = 0) -> pixels.Array:
 
 
 def imwrite(img: Any, filename: image_files.FileName) -> None:
-    """Write a grey, RGB or RGBA field or array, in the format that the name's suffix gives.
+    """Write a field or array of 1 to 4 channels, as `imread` gives them, in the format that the name's suffix gives.
 
     White is 1 for floats, and the largest value for unsigned integers.
     """
-    image = pixels.as_image(img)
-    if image.shape[2] == 2:
-        raise ValueError("an image file has 1, 3 or 4 channels, not 2")
-    image_files.write(pixels.to_rows(pixels.to_bytes(image)), filename)
+    image_files.write(pixels.to_rows(pixels.to_bytes(pixels.as_image(img))), filename)
 
 
 def imresize(img: Any, w: int, h: int | None = None) -> pixels.Array:

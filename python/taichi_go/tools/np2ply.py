@@ -1,11 +1,13 @@
 """Point clouds and meshes as PLY files."""
 
-import warnings
+import itertools
+import operator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from taichi_go import _warnings
 from taichi_go._media import image_files, pixels
 
 __all__ = ["PLYWriter"]
@@ -35,9 +37,20 @@ class _Element:
         if data_type not in _TYPES:
             # Taichi carries on as well, and one of its examples counts on that.
             advice = f"use one of {', '.join(_TYPES)}"
-            warnings.warn(f"PLY has no type {data_type!r}, so the channel is left out: {advice}", stacklevel=3)
+            _warnings.warn(f"PLY has no type {data_type!r}, so the channel is left out: {advice}", UserWarning)
             return
-        self.channels |= {key: (data_type, self._column(key, data_type, data)) for key, data in channels.items()}
+        added = {key: (data_type, self._column(key, data_type, data)) for key, data in channels.items()}
+        if repeated := [key for key in added if key in self.channels]:
+            _warnings.warn(f"the {self.name} channel {repeated[0]!r} exists already, and is replaced", UserWarning)
+        self.channels |= added
+
+    def split(self, key: str, data: Any) -> dict[str, pixels.Array]:
+        """Return a channel's columns by name: `key` for a single one, and otherwise `key_1`, `key_2` and so on."""
+        values = pixels.as_array(data)
+        has_rows = self.count in itertools.accumulate(values.shape[:-1], operator.mul)
+        if values.size <= self.count or not has_rows:
+            return {key: values}
+        return {f"{key}_{number}": column for number, column in enumerate(values.reshape(self.count, -1).T, 1)}
 
     def _column(self, key: str, data_type: str, data: Any) -> pixels.Array:
         if key.split() != [key]:
@@ -50,6 +63,8 @@ class _Element:
             limits = np.iinfo(dtype)
             if not limits.min <= values.min().item() <= values.max().item() <= limits.max:
                 raise ValueError(f"the {self.name} channel {key!r} has values that do not fit {data_type}")
+            if values.dtype.kind == "f" and (values % 1).any():
+                _warnings.warn(f"the {self.name} channel {key!r} has fractions, which {data_type} drops", UserWarning)
         return values.astype(dtype)
 
     def declarations(self) -> list[str]:
@@ -78,8 +93,11 @@ class PLYWriter:
         self._corners: pixels.Array | None = None
 
     def add_vertex_channel(self, key: str, data_type: str, data: Any) -> None:
-        """Add a value for each vertex, as char, uchar, short, ushort, int, uint, float or double."""
-        self._vertices.add(data_type, {key: data})
+        """Add a value for each vertex, as char, uchar, short, ushort, int, uint, float or double.
+
+        Several values for each vertex become the channels `key_1`, `key_2` and so on.
+        """
+        self._vertices.add(data_type, self._vertices.split(key, data))
 
     def add_vertex_pos(self, x: Any, y: Any, z: Any) -> None:
         """Add positions."""
@@ -124,7 +142,7 @@ class PLYWriter:
 
     def add_face_channel(self, key: str, data_type: str, data: Any) -> None:
         """Add a value for each face; the types are those of `add_vertex_channel`."""
-        self._faces.add(data_type, {key: data})
+        self._faces.add(data_type, self._faces.split(key, data))
 
     def add_face_id(self) -> None:
         """Number the faces."""

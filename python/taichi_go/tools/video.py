@@ -1,5 +1,6 @@
 """Videos made from numbered frames."""
 
+import contextlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -86,15 +87,24 @@ class VideoManager:
         """Join the frames that this object wrote."""
         if self.frame_counter == 0:
             raise RuntimeError("there is no frame to make a video of: call write_frame first")
-        for suffix in [".mp4"] * bool(mp4) + [".gif"] * bool(gif):
-            video = encoder.Encoder(Path(self.get_output_filename(suffix)), self.framerate)
-            try:
-                for number in range(self.frame_counter):
-                    video.write(self._frame_path(number).read_bytes())
-            except BaseException:
-                video.abandon()
-                raise
-            video.finish()
+        size = self._read_frame(0).shape[1::-1]
+        with contextlib.ExitStack() as cleanup:
+            videos = []
+            for suffix in [".mp4"] * bool(mp4) + [".gif"] * bool(gif):
+                videos.append(encoder.Encoder(Path(self.get_output_filename(suffix)), self.framerate, size, "rgb24"))
+                cleanup.callback(videos[-1].close)
+            for number in range(self.frame_counter):
+                frame = self._read_frame(number)
+                if frame.shape[1::-1] != size:
+                    raise ValueError(f"'{self._frame_path(number)}' differs in size from the first frame")
+                for video in videos:
+                    video.write(frame)
+            for video in videos:
+                video.finish()
+
+    def _read_frame(self, number: int) -> pixels.Array:
+        """Frames may differ in their channels, which ffmpeg would take for the start of another video."""
+        return image_files.read(self._frame_path(number), channels=3)
 
     def _frame_path(self, number: int) -> Path:
         return Path(self.frame_directory, f"{number:06d}.png")
