@@ -26,7 +26,7 @@ test-python: build
 # PyTorch is gigabytes, so it is no part of `make test`.
 test-torch: build
 	$(BIN)/pip install --quiet torch
-	$(BIN)/python -m pytest $(PYTEST_FLAGS) tests/test_torch.py
+	$(BIN)/python -m pytest $(PYTEST_FLAGS) tests/test_torch.py tests/test_torch_function.py tests/test_tensors.py
 
 # The programs that come with Taichi, against Taichi itself. Some of them call what Matplotlib 3.11 has removed.
 taichi-examples: build

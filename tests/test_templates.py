@@ -1,9 +1,11 @@
 """Which arguments share an instance, what an instance keeps alive, and kernels as methods."""
 
+import collections
 import copy
 import dataclasses
 import functools
 import inspect
+import types
 import weakref
 
 import numpy as np
@@ -69,8 +71,116 @@ def test_a_changed_list_dict_or_vector_gets_a_new_instance():
         assert describe(value) == before + 1
 
 
-def test_arrays_and_unhashable_values_are_refused():
-    for value in (np.ones(3), ti.ndarray(ti.f32, 3), {1}):
+@dataclasses.dataclass(unsafe_hash=True)
+class Hashed:
+    gain: float
+
+
+@dataclasses.dataclass
+class Unhashed:
+    gain: float
+
+
+@dataclasses.dataclass(unsafe_hash=True, slots=True)
+class Slotted:
+    gain: float
+
+
+class OnlyHash:
+    def __init__(self, gain):
+        self.gain = gain
+
+    def __hash__(self):
+        return hash(str(self.gain))
+
+
+class WeakHash(OnlyHash):
+    def __eq__(self, other):
+        return self.gain == other.gain
+
+    def __hash__(self):
+        return 0
+
+
+class OnlyEq(OnlyHash):
+    def __eq__(self, other):
+        return self.gain == other.gain
+
+
+@pytest.mark.parametrize(
+    "kind", [Hashed, Unhashed, Slotted, OnlyHash, WeakHash, OnlyEq, types.SimpleNamespace, ti.Struct]
+)
+def test_a_value_counts_as_it_is_at_present(kind):
+    @ti.kernel
+    def gain_of(settings: ti.template(), nested: ti.template()) -> ti.f32:
+        return settings.gain + 100 * nested.size[0].gain
+
+    outer, inner = kind(gain=1), kind(gain=1)
+    nested = Settings((inner,))
+    for outer.gain, inner.gain in [(1, 1), (2, 1), (2, 3), (-1, 3), (-2, 3), (1, 1)]:
+        assert [gain_of(outer, nested), gain_of(outer, nested)] == [outer.gain + 100 * inner.gain] * 2
+    assert instance_count() == 5
+
+
+def test_equal_values_that_differ_inside_are_told_apart():
+    for value in [Hashed(1), Hashed(1.0), Hashed(True), frozenset([1]), frozenset([1.0]), 0j, -0j, {1}, {2}] * 2:
+        assert describe(value) == sum(repr(value).encode())
+
+
+def test_containers_inside_a_value_count_too():
+    for inner in ([1], {0: 1}, np.array([1]), collections.deque([1]), bytearray([1]), collections.OrderedDict({0: 1})):
+        value = Unhashed(inner)
+        for inner[0] in (1, 1, 2, 2):
+            assert describe(value) == sum(repr(value).encode())
+
+
+def test_a_value_may_hold_itself_and_holds_its_fields_weakly():
+    @ti.kernel
+    def first(state: ti.template()) -> ti.i32:
+        return state.gain[0]
+
+    state = Unhashed(ti.field(ti.i32, 1))
+    state.owner = state
+    assert [first(state), first(state), instance_count()] == [0, 0, 1]
+    state.gain = ti.field(ti.i32, 1)
+    state.gain[0] = 4
+    assert [first(state), instance_count()] == [4, 1]
+
+
+def test_a_plain_object_is_read_once():
+    class Plain:
+        step = 0
+
+    plain = Plain()
+    for plain.step in range(3):
+        describe(plain)
+    assert instance_count() == 1
+
+
+@pytest.mark.parametrize("make", [list, lambda items: Hashed(Hashed(items[0]))], ids=["list", "dataclass"])
+def test_a_tape_keeps_the_value_that_each_launch_had(make):
+    x, loss = (ti.field(ti.f32, (), needs_grad=True) for _ in range(2))
+
+    @ti.kernel
+    def add(setting: ti.template()):
+        if ti.static(make is list):
+            loss[None] += setting[0] * x[None]
+        else:
+            loss[None] += setting.gain.gain * x[None]
+
+    setting = make([0])
+    with ti.ad.Tape(loss):
+        for gain in (1, 10, 100):
+            if make is list:
+                setting[0] = gain
+            else:
+                setting.gain.gain = gain
+            add(setting)
+    assert x.grad[None] == 111
+
+
+def test_arrays_are_refused():
+    for value in (np.ones(3), ti.ndarray(ti.f32, 3), (1, np.ones(3))):
         with pytest.raises(ti.TaichiRuntimeTypeError, match="template"):
             describe(value)
 

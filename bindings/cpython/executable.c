@@ -13,6 +13,7 @@
 bool observing;
 static uint64_t random_seed, random_launches;
 static _Thread_local double last_duration;
+static _Thread_local bool must_replay;
 
 typedef struct {
     TiLaunch launch;
@@ -63,7 +64,7 @@ static uint64_t mix(uint64_t x) {
 
 static uint64_t choose_stream(const Executable *self) {
     uint64_t *last = (uint64_t *)PyByteArray_AS_STRING(self->last_stream);
-    if (!self->replays) *last = mix(mix(random_seed) + ++random_launches * 0x9e3779b97f4a7c15);
+    if (!self->replays && !must_replay) *last = mix(mix(random_seed) + ++random_launches * 0x9e3779b97f4a7c15);
     return *last;
 }
 
@@ -231,11 +232,17 @@ static PyObject *set_observing(PyObject *module, PyObject *flag) {
     Py_RETURN_NONE;
 }
 
+static PyObject *set_replaying(PyObject *module, PyObject *flag) {
+    must_replay = flag == Py_True;
+    Py_RETURN_NONE;
+}
+
 static PyObject *get_last_duration(PyObject *module, PyObject *unused) { return PyFloat_FromDouble(last_duration); }
 
 static PyMethodDef functions[] = {
     {"seed_random", seed_random, METH_O, "Restarts the sequence of random streams."},
     {"set_observing", set_observing, METH_O, "Says whether launches go through Dispatcher._observe, and are timed."},
+    {"set_replaying", set_replaying, METH_O, "Says whether this thread's launches reuse their kernel's last stream."},
     {"last_duration", get_last_duration, METH_NOARGS, "Returns the seconds of this thread's last observed launch."},
     {NULL},
 };

@@ -3,6 +3,7 @@
 // It takes only arguments whose conversion is obvious and cannot fail, and never raises: whatever it declines goes
 // to the launch context in Go, which holds the rules.
 #include "launch.h"
+#include "pattern.h"
 
 enum { MAX_ARRAYS = 32, MAX_ELEMENT_AXES = 2 };
 
@@ -38,9 +39,9 @@ typedef struct {
 // How to take one argument. The objects that it names are kept alive by Route.description.
 typedef struct {
     int role;               // 't' for a template, 's' a scalar, 'm' a vector or matrix, 'a' an array
-    PyObject *pattern;      // of a template
+    Pattern pattern;        // of a template
     int slot, kind, bits;   // of the scalar, or of a matrix's first
-    PyObject *holder_class; // the class of matrix or ti.ndarray that wraps a NumPy array, or None
+    PyObject *holder_class; // the class of matrix or ti.ndarray that wraps a NumPy array, or of that array itself
 
     // Of a matrix, or of an array's elements.
     PyObject *element_tuple;
@@ -75,24 +76,6 @@ typedef struct {
 
 static PyTypeObject *numpy_array;
 static PyObject *array_name, *element_shape_name, *entries_name, *grad_name, *to_list_name;
-
-// A pattern is a weak reference to the argument, a tuple of patterns, or the argument's value.
-static bool fits_pattern(PyObject *pattern, PyObject *argument) {
-    if (PyWeakref_CheckRefExact(pattern)) return ((PyWeakReference *)pattern)->wr_object == argument && argument != Py_None;
-    if (!Py_IS_TYPE(argument, Py_TYPE(pattern))) return false;
-    if (PyTuple_CheckExact(pattern)) {
-        if (PyTuple_GET_SIZE(pattern) != PyTuple_GET_SIZE(argument)) return false;
-        for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(pattern); i++)
-            if (!fits_pattern(PyTuple_GET_ITEM(pattern, i), PyTuple_GET_ITEM(argument, i))) return false;
-        return true;
-    }
-    if (pattern == argument) return true;
-    if (PyFloat_CheckExact(pattern))
-        return !memcmp(&((PyFloatObject *)pattern)->ob_fval, &((PyFloatObject *)argument)->ob_fval, sizeof(double));
-    int64_t known, given;
-    if (read_any_int(pattern, &known)) return read_any_int(argument, &given) && known == given;
-    return PyUnicode_CheckExact(pattern) && PyUnicode_Compare(pattern, argument) == 0;
-}
 
 static bool fill_scalar(const Matcher *matcher, PyObject *argument, uint64_t *slot) {
     if (matcher->kind == 'f') {
@@ -184,13 +167,15 @@ static bool fill_numpy(const Matcher *matcher, ArraySlot target, PyObject *objec
 static bool fill_ndarray(const Matcher *matcher, ArraySlot target, PyObject *holder, Filling *filling) {
     if ((PyObject *)Py_TYPE(holder) != matcher->holder_class) return false;
     PyObject *element_shape = attribute(holder, element_shape_name);
-    bool fits = element_shape && fits_pattern(matcher->element_tuple, element_shape);
+    bool fits = element_shape && PyObject_RichCompareBool(matcher->element_tuple, element_shape, Py_EQ) > 0;
     Py_XDECREF(element_shape);
     return fits && fill_numpy(matcher, target, attribute(holder, array_name), filling);
 }
 
 static bool fill_array(const Matcher *matcher, PyObject *argument, Filling *filling) {
-    if (matcher->holder_class == Py_None) return fill_numpy(matcher, matcher->data, Py_NewRef(argument), filling);
+    if (PyType_IsSubtype((PyTypeObject *)matcher->holder_class, numpy_array))
+        return (PyObject *)Py_TYPE(argument) == matcher->holder_class &&
+               fill_numpy(matcher, matcher->data, Py_NewRef(argument), filling);
     if (!fill_ndarray(matcher, matcher->data, argument, filling)) return false;
     PyObject *grad = attribute(argument, grad_name);
     const uint64_t *extents = filling->slots + 1;
@@ -217,18 +202,18 @@ static bool fill_slots(PyObject *const *arguments, Filling *filling) {
 bool try_route(PyObject *object, PyObject *const *arguments, Py_ssize_t count, PyObject **result) {
     Route *route = (Route *)object;
     if (count != route->matcher_count) return false;
+    // The reference pins the code and the fields, even if another thread resets the runtime meanwhile.
+    Py_INCREF(route);
     for (Py_ssize_t i = 0; i < count; i++)
-        if (route->matchers[i].role == 't' && !fits_pattern(route->matchers[i].pattern, arguments[i])) return false;
+        if (route->matchers[i].role == 't' && !fits(&route->matchers[i].pattern, arguments[i])) return Py_DECREF(route), false;
 
     uint64_t stack_slots[STACK_SLOTS], *slots = stack_slots;
     if (route->executable->slot_count > STACK_SLOTS && !(slots = PyMem_New(uint64_t, route->executable->slot_count)))
-        return false;
+        return Py_DECREF(route), false;
     Filling filling;
     filling.route = route;
     filling.slots = slots;
     filling.array_count = 0;
-    // The reference pins the code and the fields, even if another thread resets the runtime meanwhile.
-    Py_INCREF(route);
     bool fits = fill_slots(arguments, &filling);
     if (fits && result) *result = run_executable(route->executable, slots);
     Py_DECREF(route);
@@ -240,7 +225,7 @@ bool try_route(PyObject *object, PyObject *const *arguments, Py_ssize_t count, P
 static bool read_matcher(Matcher *m, PyObject *tagged) {
     PyObject *fields;
     if (!PyArg_ParseTuple(tagged, "CO", &m->role, &fields)) return false;
-    if (m->role == 't') return PyArg_ParseTuple(fields, "O", &m->pattern);
+    if (m->role == 't') return read_pattern(&m->pattern, fields);
     if (m->role == 's') return PyArg_ParseTuple(fields, "iCi", &m->slot, &m->kind, &m->bits);
     bool read = m->role == 'm'
                     ? PyArg_ParseTuple(fields, "iCiOO", &m->slot, &m->kind, &m->bits, &m->element_tuple, &m->holder_class)
@@ -289,6 +274,7 @@ static int visit_route(Route *self, visitproc visit, void *arg) {
 static void free_route(Route *self) {
     PyObject_GC_UnTrack(self);
     Py_XDECREF(self->description);
+    for (Py_ssize_t i = 0; self->matchers && i < self->matcher_count; i++) free_pattern(&self->matchers[i].pattern);
     PyMem_Free(self->matchers);
     PyMem_Free(self->trees);
     Py_TYPE(self)->tp_free(self);

@@ -142,8 +142,33 @@ func (r region) conflictsWith(other region) bool {
 	return (r.written || other.written) && max(r.start, other.start) < min(r.end, other.end)
 }
 
+// surelyMeets leaves out views that only interleave.
+func (r region) surelyMeets(other region) bool {
+	return r.conflictsWith(other) && (r.start == other.start || !r.strided && !other.strided)
+}
+
 func (c *Context) haveSameExtents(a, b *ArraySlots) bool {
 	return slices.Equal(c.slots[a.Slot+1:][:a.Rank], c.slots[b.Slot+1:][:b.Rank])
+}
+
+// checkGradientsApart refuses an output whose gradient shares cells that the output itself does not. A gradient
+// kernel clears each cell as it reads it, so the next reader would find zero.
+func (c *Context) checkGradientsApart() error {
+	for _, p := range c.signature.Params {
+		if !c.signature.IsGradient || p.Grad == nil || !p.Array.Written {
+			continue
+		}
+		data, grad := c.regions[p.Array.Slot], c.regions[p.Grad.Slot]
+		if grad.aliased && !data.aliased {
+			return c.failArg(wrongArray, p.Name, "has a gradient whose entries overlap: make that contiguous")
+		}
+		for _, q := range c.signature.Params {
+			if q.Grad != nil && grad.surelyMeets(c.regions[q.Grad.Slot]) && !data.conflictsWith(c.regions[q.Array.Slot]) {
+				return c.failArg(wrongArray, p.Name, "has a gradient that overlaps that of `%s`: give each its own", q.Name)
+			}
+		}
+	}
+	return nil
 }
 
 func (c *Context) shortExtents() map[int]int {

@@ -119,6 +119,9 @@ func (c *Context) Finish(kernel *Signature) ([]uint64, ir.Variant, error) {
 			return nil, ir.Variant{}, c.failArg(wrongArray, p.Name, "and its gradient differ in shape")
 		}
 	}
+	if err := c.checkGradientsApart(); err != nil {
+		return nil, ir.Variant{}, err
+	}
 	for _, tree := range kernel.Trees {
 		if !c.isSet[tree.Slot] {
 			return nil, ir.Variant{}, fail(wrongUse, "The fields of kernel `%s` have not been set", kernel.Kernel)

@@ -17,6 +17,7 @@ type Signature struct {
 	SlotCount  int     `json:"slot_count"`
 	StreamSlot int     `json:"stream_slot"`
 	UsesRandom bool    `json:"uses_random"`
+	IsGradient bool    `json:"is_gradient"`
 	Params     []Param `json:"params"`
 	Results    []Param `json:"results"`
 	Trees      []Tree  `json:"trees"`
@@ -83,7 +84,7 @@ func SignatureOf(kernel *ir.Kernel) *Signature {
 	}
 	signature := &Signature{
 		Kernel: kernel.Name, SlotCount: kernel.SlotCount, StreamSlot: kernel.StreamSlot, UsesRandom: usesRandom(kernel),
-		Params: describe(kernel.Params), Results: describe(kernel.Results), Trees: []Tree{},
+		IsGradient: mode == ir.Reverse, Params: describe(kernel.Params), Results: describe(kernel.Results), Trees: []Tree{},
 	}
 	for _, tree := range kernel.Trees {
 		signature.Trees = append(signature.Trees, Tree{tree.Slot, tree.Tree.Size(), written[tree] || derives})

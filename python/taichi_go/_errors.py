@@ -1,6 +1,11 @@
 """The exceptions that taichi_go raises. Names and bases are Taichi's, so existing handlers keep working."""
 
+import os
+import sys
+import warnings
 from collections.abc import Iterable
+
+_PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 class TaichiCompilationError(Exception):
@@ -41,6 +46,14 @@ class IndexCountError(TaichiIndexError, AssertionError):
 
 class UnsupportedError(TaichiRuntimeError, NotImplementedError):
     """A feature of Taichi that taichi_go does not have."""
+
+
+def warn(message: str) -> None:
+    """Give a RuntimeWarning at the line that called into this package."""
+    level, frame = 1, sys._getframe()
+    while frame.f_code.co_filename.startswith(_PACKAGE) and frame.f_back is not None:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, RuntimeWarning, stacklevel=level)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

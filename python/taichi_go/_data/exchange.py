@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from taichi_go import _dtypes, _tracing
+from taichi_go._data import bulk, foreign
 from taichi_go._data.indexing import squeezed
 from taichi_go._errors import UnsupportedError
 
@@ -13,6 +14,8 @@ _DLPACK_CPU = 1
 
 class Exchange:
     """Everything that follows from `to_numpy` and `from_numpy`."""
+
+    shape: Any
 
     def to_numpy(self, *args: Any, **kwargs: Any) -> Any:
         """Return the elements as a NumPy array."""
@@ -24,14 +27,15 @@ class Exchange:
 
     def to_torch(self, device: Any = None, keep_dims: bool = False) -> Any:
         """Return a copy of the elements as a PyTorch tensor on `device`."""
-        import torch
-
-        tensor = torch.from_numpy(self.to_numpy(keep_dims=True) if keep_dims else self.to_numpy())
+        values = self.to_numpy(keep_dims=True, copy=None) if keep_dims else self.to_numpy(copy=None)
+        # In PyTorch's own memory, since a tensor that borrows NumPy's cannot be resized.
+        tensor, memory = foreign.tensor_of(values)
+        bulk.copy(memory, values, values.ndim - len(self.shape))
         return tensor if device is None else tensor.to(device)
 
     def from_torch(self, arr: Any) -> None:
         """Copy the elements from a PyTorch tensor of the same shape, on any device."""
-        self.from_numpy(arr.detach().cpu().numpy())
+        self.from_numpy(arr)
 
     def to_paddle(self, place: Any = None, keep_dims: bool = False) -> NoReturn:
         """Not supported."""
@@ -64,10 +68,15 @@ class Exchange:
         return self._export(dtype, copy)
 
     def __dlpack__(self, **options: Any) -> Any:
+        copy = options.pop("copy", None)
+        # NumPy marks a capsule as a copy only if it makes that itself, and only a versioned capsule has marks.
+        is_marked = options.get("max_version") is not None and copy is not False
         try:
-            array = self._export(None, options.pop("copy", None))
+            array = self._export(None, None if is_marked else copy)
         except ValueError as error:
             raise BufferError(str(error)) from None
+        if is_marked and (copy or self._shared_array() is None):
+            options["copy"] = True
         return array.__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
@@ -83,7 +92,7 @@ class Exchange:
 def as_whole(source: Any, shape: tuple[int, ...], element_shape: tuple[int, ...]) -> np.ndarray:
     """Check that `source` can fill a whole field or ndarray, and return it with exactly the right axes."""
     _tracing.require_python_scope("from_numpy()")
-    values = np.asarray(source)
+    values = foreign.values_of(source, "from_numpy()")
     _dtypes.require_real(values)
     wanted = shape + element_shape
     if values.shape == wanted:

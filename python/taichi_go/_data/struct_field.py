@@ -111,7 +111,7 @@ class StructField(Field):
 
     def from_torch(self, array_dict: Mapping[str, Any]) -> None:
         """Copy the elements from a dict that has a PyTorch tensor for each member."""
-        StructField.from_numpy(self, _as_arrays(array_dict))
+        StructField.from_numpy(self, array_dict)
 
     def __repr__(self) -> str:
         return f"<ti.Struct.field of {', '.join(self._members)}>"
@@ -119,12 +119,6 @@ class StructField(Field):
     def __getattr__(self, name: str) -> Any:
         """Members are plain attributes. This method lets type checkers accept them."""
         raise AttributeError(f"the field has no member '{name}'")
-
-
-def _as_arrays(tensors: Any) -> Any:
-    if isinstance(tensors, Mapping):
-        return {name: _as_arrays(tensor) for name, tensor in tensors.items()}
-    return tensors.detach().cpu().numpy()
 
 
 class _LiveMembers(MutableMapping[str, Any]):

@@ -36,7 +36,9 @@ class Source:
         self._table: bytes | None = None
         self.file, self.name = code.co_filename, code.co_name
         linecache.checkcache(self.file)
-        self._lines = linecache.getlines(self.file, fn.__globals__) or self._interactive_lines()
+        # A function that was unpickled brings its own text: a file of that name here may hold something else.
+        brought: list[str] = getattr(fn, "_source_lines", [])
+        self._lines = brought or linecache.getlines(self.file, fn.__globals__) or self._interactive_lines()
 
     def _interactive_lines(self) -> list[str]:
         """The prompt of Python 3.13 and later files what was typed under the code object, not under a file name."""

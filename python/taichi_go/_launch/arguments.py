@@ -1,5 +1,6 @@
 """Takes a call's arguments apart, into what selects an instance and what goes into its launch context."""
 
+import copy
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -39,7 +40,7 @@ class Arguments:
         if isinstance(annotation, BuilderType) and not isinstance(value, BuilderArgument):
             raise self._refusal(name, "a SparseMatrixBuilder", type(value).__name__)
         if isinstance(annotation, Template):
-            return templates.key_of(value, self._subject(name), self.watched)
+            return templates.pattern_of(value, self._subject(name), self.watched)
         if isinstance(annotation, NdarrayType):
             array = arrays.view_of(value, self._subject(name), wants_grad=annotation.needs_grad is not False)
             self.values.append(array)
@@ -82,6 +83,15 @@ class Arguments:
 
     def _refusal(self, name: str, annotation: Any, given: str) -> Exception:
         return TaichiRuntimeTypeError(f"{self._subject(name)} needs {annotation}, but was given {given}")
+
+
+def snapshot(annotation: Any, value: Any) -> Any:
+    """Returns an argument for a later launch: arrays and fields are shared, and what is passed by value is copied."""
+    if isinstance(annotation, Template):
+        return templates.snapshot(value)
+    if isinstance(annotation, ArgPackType) and isinstance(value, ArgPack):
+        return ArgPack._of({m: snapshot(annotation.members.get(m), part) for m, part in value._members.items()}, {})
+    return value if isinstance(annotation, NdarrayType) or type(value) in (int, float) else copy.deepcopy(value)
 
 
 def _binding(annotation: Any, key: Any) -> Any:

@@ -1,13 +1,13 @@
 """Array arguments: sees any CPU array as a NumPy array without a copy, and checks it against its annotation."""
 
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from taichi_go import _dtypes
-from taichi_go._data import Field, Ndarray
+from taichi_go._data import Field, Ndarray, foreign
 from taichi_go._errors import TaichiRuntimeTypeError
+from taichi_go._launch import tensors
 from taichi_go.types import MatrixType, NdarrayType
 
 
@@ -18,18 +18,21 @@ class ArrayMismatchError(TaichiRuntimeTypeError, ValueError):
 class Array(NamedTuple):
     """The memory of an array argument."""
 
+    owner: Any
     data: np.ndarray
     grad: np.ndarray | None = None
     element_shape: tuple[int, ...] | None = None  # None if the array does not say which axes are its elements'
+    why_copied: str = ""  # says of the argument why `data` is only good for reading
 
 
 def view_of(value: Any, subject: str, wants_grad: bool) -> Array:
     """Returns views of an argument's memory. `subject` names the parameter in errors."""
     if isinstance(value, np.ndarray):
-        return Array(value)
+        foreign.warn_of_mask(value, subject)
+        return Array(value, value)
     if isinstance(value, Ndarray):
         has_grad = wants_grad and value.grad is not None
-        return Array(value._array, value.grad._array if has_grad else None, value._element_shape)
+        return Array(value, value._array, value.grad._array if has_grad else None, value._element_shape)
     if isinstance(value, Field):
         raise TaichiRuntimeTypeError(
             f"{subject} needs an array, but was given a field. Annotate it with ti.template()."
@@ -44,22 +47,27 @@ def view_of(value: Any, subject: str, wants_grad: bool) -> Array:
 
 
 def _foreign_view(value: Any, wants_grad: bool) -> Array | None:
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(value, torch.Tensor):
-        data = value.detach().numpy()
-        if not (value.requires_grad and (wants_grad or value.is_leaf)):
-            return Array(data)
-        # As in Taichi, a leaf has a gradient after a launch even if the kernel leaves it at zero.
-        if value.grad is None:
-            value.grad = torch.zeros_like(value)
-        return Array(data, value.grad.detach().numpy() if wants_grad else None)
+    if foreign.is_tensor(value):
+        return _tensor_view(value, wants_grad)
     if isinstance(value, np.generic):
         return None
     try:
-        buffer = memoryview(value)
+        return Array(value, np.asarray(memoryview(value)))
     except (BufferError, TypeError):
-        return Array(np.from_dlpack(value)) if hasattr(value, "__dlpack__") else None
-    return Array(np.asarray(buffer))
+        if not hasattr(value, "__dlpack__"):
+            return None
+    data, is_copy = foreign.dlpack_memory(value)
+    return Array(value, data, why_copied="offers only a copy of itself through DLPack" if is_copy else "")
+
+
+def _tensor_view(tensor: Any, wants_grad: bool) -> Array:
+    data = foreign.tensor_memory(tensor)
+    # As in Taichi, a leaf has a gradient after a launch even if the kernel leaves it at zero.
+    grad = tensors.gradient_of(tensor) if tensor.requires_grad and (wants_grad or tensor.is_leaf) else None
+    array = Array(tensor, data, foreign.tensor_memory(grad) if wants_grad and grad is not None else None)
+    if tensor.is_neg():
+        return array._replace(data=np.asarray(-data), why_copied="is negated lazily until resolve_neg() is called")
+    return array
 
 
 def scalar_type(data: np.ndarray, subject: str) -> _dtypes.DataType:

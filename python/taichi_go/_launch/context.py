@@ -23,8 +23,9 @@ class LaunchContext:
     def __init__(self, signature: Handle, parameters: list[dict[str, Any]]) -> None:
         self._handle = Handle("LaunchContext", signature.call("MakeLaunchContext"))
         self._parameters = parameters
-        self._arrays: dict[tuple[int, bool], np.ndarray] = {}
-        self._lock = threading.Lock()
+        self._arrays: dict[int, Any] = {}
+        self._told: dict[tuple[int, bool], tuple[Any, ...]] = {}
+        self._lock = threading.RLock()
 
     def set_arg_int(self, index: int, value: int) -> None:
         """Sets an argument to an integer, which must fit the parameter's width, signed or unsigned."""
@@ -44,10 +45,17 @@ class LaunchContext:
         self._set(self._check_index(index), float(value) if isinstance(value, numbers.Real) else value)
 
     def set_arg_ndarray(self, index: int, value: Any) -> None:
-        """Sets an array argument, and its gradient if the kernel takes one. The context keeps the array alive."""
+        """Sets an array argument, and its gradient if the kernel takes one. Each launch takes it as it then is."""
         index = self._check_index(index)
+        with self._lock:
+            self._take_array(index, value)
+            self._arrays[index] = value
+
+    def _take_array(self, index: int, value: Any) -> arrays.Array:
         parameter = self._parameters[index]
-        self._set(index, arrays.view_of(value, f"Argument `{parameter['name']}`", parameter["grad"] is not None))
+        array = arrays.view_of(value, f"Argument `{parameter['name']}`", parameter["grad"] is not None)
+        self._set(index, array)
+        return array
 
     def _check_index(self, index: int) -> int:
         if not 0 <= operator.index(index) < len(self._parameters):
@@ -66,6 +74,10 @@ class LaunchContext:
         elif isinstance(value, int | np.integer | np.bool_):
             self._set_integer(index, int(value))
         elif isinstance(value, arrays.Array):
+            if value.why_copied and (self._parameters[index]["array"] or {}).get("written"):
+                raise arrays.ArrayMismatchError(
+                    f"Argument `{self._parameters[index]['name']}` {value.why_copied}, but the kernel writes to it"
+                )
             self._set_array(index, value.data, is_grad=False)
             if self._parameters[index]["grad"] is not None:
                 if value.grad is None:
@@ -86,18 +98,24 @@ class LaunchContext:
             self._call("Refuse", index, f"an int of {value.bit_length()} bits")
 
     def _set_array(self, index: int, array: np.ndarray, is_grad: bool) -> None:
-        dtype = arrays.scalar_type(array, f"Argument `{self._parameters[index]['name']}`")
         address, is_read_only = array.__array_interface__["data"]
+        facts = address, is_read_only, array.dtype, array.shape, array.strides
+        if self._told.get((index, is_grad)) == facts:
+            return
+        dtype = arrays.scalar_type(array, f"Argument `{self._parameters[index]['name']}`")
         axes = " ".join(map(str, array.shape + array.strides))
         if array.size == 0:
             address = _NOWHERE[len(_NOWHERE) // 2 :].ctypes.data
-        with self._lock:
-            is_swapped = not array.dtype.isnative
-            self._handle.call("SetArgArray", index, is_grad, address, dtype.name, axes, is_read_only, is_swapped)
-            self._arrays[index, is_grad] = array
+        self._call("SetArgArray", index, is_grad, address, dtype.name, axes, is_read_only, not array.dtype.isnative)
+        self._told[index, is_grad] = facts
 
-    def _finish(self, signature: Handle) -> tuple[str, bytearray, list[np.ndarray]]:
-        """Returns the variant to run as JSON, a copy of the slots, and the arrays to keep alive while it runs."""
+    def _finish(self, signature: Handle) -> tuple[str, bytearray]:
+        """Returns the variant to run as JSON, and a copy of the slots."""
+        slots, _, variant = self._handle.call("Finish", signature.number).partition(" ")
+        return variant, bytearray.fromhex(slots)
+
+    def _finish_afresh(self, signature: Handle) -> tuple[str, bytearray, dict[int, arrays.Array]]:
+        """Looks at each array again, since it may have moved. The views are to be held while the kernel runs."""
         with self._lock:
-            slots, _, variant = self._handle.call("Finish", signature.number).partition(" ")
-            return variant, bytearray.fromhex(slots), list(self._arrays.values())
+            views = {index: self._take_array(index, value) for index, value in self._arrays.items()}
+            return *self._finish(signature), views

@@ -2,6 +2,7 @@
 
 import json
 import weakref
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from taichi_go._config import Config
 from taichi_go._errors import TaichiRuntimeTypeError
 from taichi_go._extension import Handle
 from taichi_go._frontend import Transformed
-from taichi_go._launch import backend, timings
+from taichi_go._launch import arrays, backend, tensors, timings
 from taichi_go._launch.context import LaunchContext
 from taichi_go._launch.reports import Reporter
 
@@ -29,7 +30,7 @@ class Instance:
     def __init__(self, transformed: Transformed, config: Config, last_stream: bytearray, replays: bool) -> None:
         self.program: Handle = transformed.program
         self.trees = transformed.trees
-        self.watchers: list[weakref.ref[Any]] = []
+        self.watchers: list[Any] = []
         self._pack_results = transformed.pack_results
         self._config = config
         self._last_stream = last_stream
@@ -60,6 +61,17 @@ class Instance:
         for index, memory in enumerate(self.pin_trees()):
             context._call("SetTree", index, memory.__array_interface__["data"][0])
         return context
+
+    def count_changes(self, values: Iterable[tuple[int, Any]]) -> None:
+        """Tells PyTorch which of the numbered arguments a launch is about to write to."""
+        for index, value in values:
+            if isinstance(value, arrays.Array):
+                parameter = self.table["params"][index]
+                # A gradient kernel leaves out the stores of its source.
+                if parameter["array"]["written"] and not self._replays:
+                    tensors.count_change(value.owner)
+                if parameter["grad"] is not None and parameter["grad"]["written"]:
+                    tensors.count_change(value.owner.grad)
 
     def can_run(self, variant: str) -> bool:
         """Tells whether a variant is built or can be: in a forked child, the parent's program is out of reach."""
@@ -109,8 +121,10 @@ class CompiledKernel:
         if not isinstance(context, LaunchContext):
             raise TaichiRuntimeTypeError(f"A compiled kernel takes a launch context, not {type(context).__name__}")
         _trees = self._instance.pin_trees()
-        variant, slots, _arrays = context._finish(self._instance.signature)
-        return self._instance.executable(variant).run(slots)
+        variant, slots, views = context._finish_afresh(self._instance.signature)
+        executable = self._instance.executable(variant)
+        self._instance.count_changes(views.items())
+        return executable.run(slots)
 
     @property
     def ir(self) -> str:

@@ -13,7 +13,7 @@ from taichi_go._config import Config
 from taichi_go._errors import TaichiCompilationError, TaichiSyntaxError
 from taichi_go._frontend import transform
 from taichi_go._frontend.signature import Signature
-from taichi_go._launch import observers, routes, timings
+from taichi_go._launch import observers, routes, templates, timings
 from taichi_go._launch.arguments import Arguments
 from taichi_go._launch.instance import CompiledKernel, Instance
 
@@ -132,10 +132,14 @@ class Kernel(_native.Dispatcher):
         if not instance.can_run(variant):
             self._instantiate(arguments)
             return self._prepare(arguments)
-        route = routes.make_route(instance, variant, self._signature.parameters, arguments.given, slots, pins)
+        route = routes.make_route(
+            instance, variant, self._signature.parameters, arguments.given, arguments.key, slots, pins
+        )
         if route is not None and self._instances.get(arguments.key) is instance:
             self._add_route(route, route_epoch, arguments.given)
-        return instance.executable(variant), slots, (pins, arguments)
+        executable = instance.executable(variant)
+        instance.count_changes(enumerate(arguments.values))
+        return executable, slots, (pins, arguments)
 
     def _instance_for(self, arguments: Arguments) -> Instance:
         instance = self._instances.get(arguments.key)
@@ -158,7 +162,7 @@ class Kernel(_native.Dispatcher):
             transformed = transform(self.__wrapped__, self._signature, arguments.bindings(), self._autodiff)
         instance = Instance(transformed, config, self._last_stream, replays=self._autodiff == "reverse")
         forget = functools.partial(_forget_instance, weakref.ref(self), arguments.key)
-        instance.watchers = [weakref.ref(template, forget) for template in arguments.watched]
+        instance.watchers = [templates.watch(template, forget) for template in arguments.watched]
         instances[arguments.key] = instance
         return instance
 
@@ -231,7 +235,7 @@ def _fill_slots(instance: Instance, arguments: Arguments) -> tuple[str, bytearra
     context = instance.make_context()
     for index, value in enumerate(arguments.values):
         context._set(index, value)
-    return context._finish(instance.signature)[:2]
+    return context._finish(instance.signature)
 
 
 def _forget_instance(reference: "weakref.ref[Kernel]", key: Hashable, _template: object) -> None:

@@ -19,7 +19,7 @@ class Launch:
         self.kernel = kernel
         self.arguments = arguments
         self.stream = stream
-        """Which random numbers it drew, once it has run. A gradient launch that has one draws the same."""
+        """Which random numbers it drew, once it has run. A launch that is given one draws the same."""
 
     def derivative(self, autodiff: str) -> "Launch":
         """Returns the same call of the "reverse", "forward" or "validate" form of the kernel."""
@@ -55,8 +55,13 @@ def _replace(observers: tuple[Observer, ...]) -> None:
 
 def _perform(launch: Launch) -> Any:
     last_stream = launch.kernel._last_stream
-    if launch.stream is not None:
-        last_stream[:] = launch.stream
-    result = launch.kernel._dispatch(*launch.arguments)
-    launch.stream = bytes(last_stream)
-    return result
+    if launch.stream is None:
+        result = launch.kernel._dispatch(*launch.arguments)
+        launch.stream = bytes(last_stream)
+        return result
+    last_stream[:] = launch.stream
+    try:
+        _native.set_replaying(True)
+        return launch.kernel._dispatch(*launch.arguments)
+    finally:
+        _native.set_replaying(False)

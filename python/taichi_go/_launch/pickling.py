@@ -5,7 +5,6 @@ receiver could not import it, in which case the receiver also needs the text of 
 """
 
 import functools
-import linecache
 import sys
 import types
 import weakref
@@ -24,9 +23,9 @@ def reduce_kernel(kernel: Kernel) -> tuple[Any, ...]:
     if named is not function:
         is_original = isinstance(named, Kernel) and named.__wrapped__ is function
         function = (named if is_original else kernel)._portable_function
-    needs_source = named is None or function.__module__ == "__main__"
-    lines = linecache.getlines(function.__code__.co_filename, function.__globals__) if needs_source else []
-    return _rebuild, (function, lines, kernel._signature.local_types, kernel._autodiff, kernel._is_library)
+    # An attribute travels just when the function does so by value.
+    function._source_lines = kernel._signature.source._lines
+    return _rebuild, (function, [], kernel._signature.local_types, kernel._autodiff, kernel._is_library)
 
 
 def portable_function(kernel: Kernel) -> Any:
@@ -54,16 +53,10 @@ def _look_up(module: str, qualified_name: str) -> Any:
 def _rebuild(function: Any, lines: list[str], local_types: dict[str, Any], autodiff: str, is_library: bool) -> Kernel:
     kernel = _owners[function]() if function in _owners else None
     if kernel is None:
-        if lines:
-            _supply_source(function, lines)
+        # Older pickles have the source beside the function, even if that is the receiver's own.
+        if lines and _look_up(function.__module__, function.__qualname__) is not function:
+            function._source_lines = lines
         function.__qualname__ = function.__qualname__.removesuffix("._portable_function")
         kernel = Kernel(function, Signature(function, "kernel"), is_library=is_library)
         kernel._signature.local_types = local_types
     return kernel if autodiff == kernel._autodiff else kernel._derivative(autodiff)
-
-
-def _supply_source(function: Any, lines: list[str]) -> None:
-    filename = function.__code__.co_filename
-    if linecache.getlines(filename) != lines:
-        # Without a modification time, linecache never looks for the file.
-        linecache.cache[filename] = (sum(map(len, lines)), None, lines, filename)

@@ -11,14 +11,16 @@ from typing import Any
 import numpy as np
 
 from taichi_go import _native
-from taichi_go._data import Ndarray
-from taichi_go._launch import templates
+from taichi_go._data import Ndarray, foreign
 from taichi_go._launch.instance import Instance
-from taichi_go._launch.templates import NoPatternError
 from taichi_go._matrix import Matrix, Vector
 from taichi_go.types import ArgPackType, MatrixType, NdarrayType, StructType, Template
 
 _Matcher = tuple[str, tuple[Any, ...]]
+
+
+class NoPatternError(Exception):
+    """The C call path could not recognise an argument again."""
 
 
 def make_route(
@@ -26,6 +28,7 @@ def make_route(
     variant: str,
     parameters: Iterable[Any],
     given: tuple[Any, ...],
+    key: tuple[Any, ...],
     slots: bytearray,
     pins: list[np.ndarray],
 ) -> _native.Route | None:
@@ -34,7 +37,9 @@ def make_route(
         return None
     launch_parameters = iter(instance.table["params"])
     try:
-        matchers = tuple(_matcher(p.annotation, value, launch_parameters) for p, value in zip(parameters, given))
+        matchers = tuple(
+            _matcher(p.annotation, value, part, launch_parameters) for p, value, part in zip(parameters, given, key)
+        )
     except NoPatternError:
         return None
     words = np.frombuffer(slots, np.uint64).tolist()
@@ -42,9 +47,9 @@ def make_route(
     return _native.Route(instance.executable(variant), bytes(slots), matchers, trees, pins)
 
 
-def _matcher(annotation: Any, value: Any, launch_parameters: Iterator[dict[str, Any]]) -> _Matcher:
+def _matcher(annotation: Any, value: Any, key: Any, launch_parameters: Iterator[dict[str, Any]]) -> _Matcher:
     if isinstance(annotation, Template):
-        return "t", (templates.pattern_of(value),)
+        return "t", key
     if isinstance(annotation, StructType | ArgPackType):
         raise NoPatternError
     if isinstance(annotation, NdarrayType):
@@ -59,8 +64,9 @@ def _matcher(annotation: Any, value: Any, launch_parameters: Iterator[dict[str, 
 
 def _array_fields(parameter: dict[str, Any], value: Any) -> tuple[Any, ...]:
     data, grad = parameter["array"], parameter["grad"] or {"slot": -1, "written": False}
-    if isinstance(value, np.ndarray):
-        dtype, holder = value.dtype, None
+    holder: type
+    if isinstance(value, np.ndarray) and not foreign.is_masked_array(value):
+        dtype, holder = value.dtype, type(value)
     elif isinstance(value, Ndarray) and (value.grad is None) == (parameter["grad"] is None):
         dtype, holder = value._array.dtype, type(value)
     else:

@@ -24,12 +24,14 @@ class _Input:
     def __init__(self, source: Any, position: int) -> None:
         self.name = f"grad_check[{position}]"
         self._source = source
-        self._views = None
-        if not isinstance(source, _data.ScalarField | _data.MatrixField):
-            self._views = views(source, self.name)
         if self.values().dtype != np.float64:
             raise RuntimeError(f"finite differences need f64, but {self.name} holds {self.values().dtype}")
         self.gradient_before = self.gradient()
+
+    @property
+    def _views(self) -> tuple[np.ndarray, np.ndarray] | None:
+        is_field = isinstance(self._source, _data.ScalarField | _data.MatrixField)
+        return None if is_field else views(self._source, self.name)
 
     def values(self) -> np.ndarray:
         return self._views[0].copy() if self._views else self._source.to_numpy()

@@ -1,13 +1,13 @@
 """The one number that a tape differentiates, whether it is in a field, an ndarray or a tensor."""
 
 import math
-import sys
 from typing import Any
 
 import numpy as np
 
 from taichi_go import _data
-from taichi_go._launch import arrays
+from taichi_go._data import foreign
+from taichi_go._launch import arrays, tensors
 
 
 def views(value: Any, subject: str) -> tuple[np.ndarray, np.ndarray]:
@@ -22,33 +22,37 @@ def views(value: Any, subject: str) -> tuple[np.ndarray, np.ndarray]:
 class Loss:
     """Checks a tape's loss, and reaches its value and its gradient."""
 
-    _value: Any
-    _grad: Any
-
     def __init__(self, loss: Any) -> None:
-        torch = sys.modules.get("torch")
+        self._loss = loss
         if isinstance(loss, _data.ScalarField):
             if loss.shape != ():
                 raise RuntimeError(f"the loss of a tape must be a field of shape (), not {loss.shape}")
             if loss.grad is None:
                 raise RuntimeError(f"the loss of a tape must hold a float, not {loss.dtype}")
             loss.grad._check_placed()
-            self._value, self._grad = loss, loss.grad
-        elif isinstance(loss, _data.Ndarray) or torch and isinstance(loss, torch.Tensor):
-            self._value, self._grad = views(loss, "the loss of a tape")
-            if math.prod(self._value.shape) != 1:
-                raise RuntimeError(f"the loss of a tape must have one element, but its shape is {self._value.shape}")
+        elif isinstance(loss, _data.Ndarray) or foreign.is_tensor(loss):
+            shape = self._reach()[0].shape
+            if math.prod(shape) != 1:
+                raise RuntimeError(f"the loss of a tape must have one element, but its shape is {shape}")
         else:
             raise RuntimeError(f"the loss of a tape must be a scalar field, an ndarray or a tensor, not {loss!r}")
 
+    def _reach(self) -> tuple[Any, Any]:
+        """Return the value and the gradient. A tensor's may have been replaced since they were last asked for."""
+        loss = self._loss
+        return (loss, loss.grad) if isinstance(loss, _data.ScalarField) else views(loss, "the loss of a tape")
+
     def clear(self) -> None:
         """Zero the value, so that kernels may add to it."""
-        self._value.fill(0)
+        self._reach()[0].fill(0)
+        tensors.count_change(self._loss)
 
     def seed(self) -> None:
         """Set the gradient to one."""
-        self._grad.fill(1)
+        self._reach()[1].fill(1)
+        tensors.count_change(self._loss.grad)
 
     def read(self) -> float:
         """Return the value."""
-        return self._value.item() if isinstance(self._value, np.ndarray) else self._value[None]
+        value = self._reach()[0]
+        return value.item() if isinstance(value, np.ndarray) else value[None]

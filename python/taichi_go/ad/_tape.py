@@ -1,6 +1,5 @@
 """Reverse mode: records launches, and then launches their gradients from the last to the first."""
 
-import copy
 import functools
 import warnings
 from collections.abc import Callable, Sequence
@@ -9,12 +8,13 @@ from typing import Any
 from taichi_go import _compat, _data, _runtime
 from taichi_go._data import read_marks
 from taichi_go._launch import observers
+from taichi_go._launch.arguments import snapshot
 from taichi_go._launch.observers import Launch
 from taichi_go.ad import _clearing
 from taichi_go.ad._grad_check import GradientCheck
 from taichi_go.ad._loss import Loss
 from taichi_go.ad._recording import Recorder
-from taichi_go.types import ArgPackType, MatrixType, NdarrayType, StructType, Template
+from taichi_go.types import ArgPackType, MatrixType, StructType, Template
 
 
 class Tape(Recorder):
@@ -115,7 +115,7 @@ class Tape(Recorder):
         if mutable:
             arguments = list(launch.arguments)
             for position, annotation in mutable:
-                arguments[position] = _snapshot(annotation, arguments[position])
+                arguments[position] = snapshot(annotation, arguments[position])
             launch = Launch(launch.kernel, tuple(arguments), launch.stream)
         self._steps.append(launch)
         return result
@@ -136,10 +136,4 @@ def _gradient_of(function: Any) -> Any:
 def _mutable_parameters(kernel: Any) -> list[tuple[int, Any]]:
     """Return the parameters that are passed by value, yet whose arguments the caller could change afterwards."""
     annotations = enumerate(parameter.annotation for parameter in kernel._signature.parameters)
-    return [each for each in annotations if isinstance(each[1], MatrixType | StructType | ArgPackType)]
-
-
-def _snapshot(annotation: Any, value: Any) -> Any:
-    if isinstance(annotation, ArgPackType):
-        return annotation(**{name: _snapshot(kind, value[name]) for name, kind in annotation.members.items()})
-    return value if isinstance(annotation, NdarrayType | Template) else copy.deepcopy(value)
+    return [each for each in annotations if isinstance(each[1], MatrixType | StructType | ArgPackType | Template)]
