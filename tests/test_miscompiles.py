@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -150,3 +151,79 @@ for kernel, expected in [
 def test_a_sum_into_a_fixed_cell_survives_other_writes_to_its_field(tmp_path):
     (tmp_path / "program.py").write_text(SUMS_BESIDE_OTHER_WRITES)
     subprocess.run([sys.executable, tmp_path / "program.py"], env=os.environ | {"TI_EAGER_THREADS": "1"}, check=True)
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.int32, np.float64])
+def test_a_conditional_store_leaves_the_other_cells_to_other_threads(fresh, kind):
+    @ti.kernel
+    def paint(cells: ti.types.ndarray(), chosen: ti.types.ndarray()):
+        for i in cells:
+            if chosen[i]:
+                cells[i] = 7
+
+    cells = np.zeros(1 << 18, kind)
+    even = (np.arange(cells.size) % 2 == 0).astype(np.int32)
+    paint(cells, even)
+    launcher = threading.Thread(target=lambda: [paint(cells, even) for _ in range(200)])
+    launcher.start()
+    rounds = 0
+    while launcher.is_alive():
+        cells[1::2] += 1
+        rounds += 1
+    assert set(cells[1::2]) == {np.int64(rounds).astype(kind)} and set(cells[::2]) == {7}
+
+
+@pytest.mark.parametrize("blocked", [False, True])
+def test_a_loop_visits_the_bitmasked_cells_that_it_marks_ahead_of_itself(runtime, blocked):
+    lit = ti.field(ti.i32)
+    (ti.root.pointer(ti.i, 1) if blocked else ti.root).bitmasked(ti.i, 64).place(lit)
+
+    @ti.kernel
+    def spread():
+        for i in lit:
+            if i < 63:
+                lit[i + 1] = 1
+
+    lit[0] = 1
+    spread()
+    assert lit.to_numpy().sum() == 64
+
+
+def test_a_sparse_loop_and_a_loop_with_a_short_last_axis_share_a_kernel(runtime):
+    density, colours = ti.field(ti.f32), ti.field(ti.f32, shape=(100, 3))
+    ti.root.pointer(ti.i, 8).dense(ti.i, 8).place(density)
+
+    @ti.kernel
+    def step(n: ti.i32):
+        for i in density:
+            density[i] += 1
+        for i, channel in ti.ndrange(n, 3):
+            colours[i, channel] = channel
+
+    density[3] = 1
+    step(100)
+    assert density.to_numpy().sum() == 9
+    assert (colours.to_numpy() == [0, 1, 2]).all()
+
+
+@pytest.mark.parametrize("spelling", ["+=", "= +", "inner loop", "parallel"])
+def test_a_kernel_that_fails_keeps_its_sum_so_far(runtime, spelling):
+    total = ti.field(ti.i32, shape=1)
+
+    @ti.kernel
+    def add_shares(divisors: ti.types.ndarray()):
+        if ti.static(spelling == "inner loop"):
+            for row in total:
+                for i in range(divisors.shape[0]):
+                    total[row] += 6 // divisors[i]
+        else:
+            ti.loop_config(serialize=spelling != "parallel", vectorize=False)
+            for i in range(divisors.shape[0]):
+                if ti.static(spelling == "= +"):
+                    total[0] = total[0] + 6 // divisors[i]
+                else:
+                    total[0] += 6 // divisors[i]
+
+    with pytest.raises(ZeroDivisionError):
+        add_shares(np.array([1, 2, 3, 0, 6], np.int32))
+    assert total[0] == 6 + 3 + 2

@@ -189,23 +189,3 @@ func (t *Touch) sameCell(other *Touch) bool {
 		slices.EqualFunc(a.Place().Index, b.Place().Index, Same) &&
 		slices.EqualFunc(t.axes, other.axes, func(x, y axisForm) bool { return x.span == y.span && x.local == y.local })
 }
-
-// OwnsItsCell reports whether every write to a component goes to the cell at the loop's own indices, and every
-// iteration has such a cell.
-func (d *Dependence) OwnsItsCell(location Location) bool {
-	component, isBuffer := location.(*ir.Component)
-	if !isBuffer || d.SharesComponent(location) || slices.ContainsFunc(d.Touches[location], func(t *Touch) bool {
-		in := t.Instr
-		return changes(in) && (!t.exact || !slices.Equal(in.Args[:in.Buffer.Rank], d.loop.Body().Params))
-	}) {
-		return false
-	}
-	for axis := range d.loop.Body().Params {
-		indices, origin := d.ranges.indexRange(d.loop, axis), component.Origin(axis)
-		if component.Layout != nil && !indices.Within(origin, origin+component.Layout.Shape()[axis]-1) ||
-			component.Layout == nil && (d.loop.Node != nil || indices.Lo < 0 || !Same(d.loop.Args[2*axis+1], component.Storage.Extent(axis))) {
-			return false
-		}
-	}
-	return !slices.ContainsFunc(d.Touches[location], func(t *Touch) bool { return Activates(t.Instr) })
-}

@@ -110,7 +110,7 @@ func (r *Ranges) learn(v *ir.Instr, bound Interval) {
 func (r *Ranges) assume(condition *ir.Instr, truth bool, depth int) {
 	op := condition.Op
 	switch {
-	case depth > maxRangeDepth:
+	case depth > maxRangeDepth/2:
 	case op == ir.Not:
 		r.assume(condition.Args[0], !truth, depth+1)
 	case op == ir.And && truth, op == ir.Or && !truth:
@@ -243,7 +243,7 @@ func (r *Ranges) ofSelect(v *ir.Instr) Interval {
 	var arms [2]Interval
 	for k := range arms {
 		leave := r.Enter(&ir.Instr{}, 0)
-		r.assume(v.Args[0], k == 0, maxRangeDepth-1)
+		r.assume(v.Args[0], k == 0, maxRangeDepth/2-1)
 		arms[k] = r.Of(v.Args[1+k])
 		leave()
 	}

@@ -68,12 +68,8 @@ func foldCast(x *Instr, t types.Type) *Instr {
 		return Bool(!x.Is(0))
 	case isFloat && t.IsFloat():
 		return Float(t, value)
-	case isFloat && t == types.U64 && value >= 0x1p63 && value < 0x1p64:
-		return Int(t, int64(uint64(value)))
-	case isFloat && (math.IsNaN(value) || math.Abs(value) >= 0x1p63 || t == types.I32 && math.Abs(value) >= 0x1p31):
-		return Int(t, -1<<(t.Bits()-1))
 	case isFloat:
-		return Int(t, int64(value))
+		return Int(t, truncate(value, t))
 	case t.IsInt():
 		return Int(t, int64(x.Bits))
 	case t == types.F32 && x.Type.IsSigned(): // directly, since going through f64 would round twice
@@ -84,6 +80,19 @@ func foldCast(x *Instr, t types.Type) *Instr {
 		return Float(t, float64(int64(x.Bits)))
 	}
 	return Float(t, float64(x.Bits))
+}
+
+// truncate converts a float as the code generator does on x86-64, out of range too.
+func truncate(value float64, t types.Type) int64 {
+	bits := max(32, t.Bits())
+	half, least := math.Ldexp(1, bits-1), int64(-1)<<(bits-1)
+	switch {
+	case t.Bits() == bits && !t.IsSigned() && value >= half:
+		return truncate(value-half, t.Signed()) ^ least
+	case math.Abs(value) < half:
+		return int64(value)
+	}
+	return least
 }
 
 func foldPowInt(base, exponent *Instr) *Instr {
@@ -260,10 +269,8 @@ func Identity(op Op, t types.Type) *Instr {
 		return Int(t, 1)
 	case op == And:
 		return Int(t, -1)
-	case op == Min && t.IsFloat():
-		return Float(t, math.Inf(1))
-	case op == Max && t.IsFloat():
-		return Float(t, math.Inf(-1))
+	case (op == Min || op == Max) && t.IsFloat():
+		return Float(t, math.NaN())
 	case op == Min:
 		return Int(t, ^least)
 	case op == Max:

@@ -48,8 +48,6 @@ const (
 	NoWrap
 	// Unguarded accesses can neither fault nor warn, whatever conditions they stand under.
 	Unguarded
-	// Exclusive stores go to a cell that no other iteration writes, whether or not this one does.
-	Exclusive
 	// OwnWord writes go to a quantised cell whose word no other iteration touches.
 	OwnWord
 	// Rare marks an If whose first block is seldom run, and the instructions there that are not worth expanding.

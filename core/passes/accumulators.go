@@ -51,7 +51,12 @@ func promoteAccumulators(u *unit) {
 					total = across(&r.Builder, a.op, a.partial)
 				}
 				// An untouched cell may be out of range, and must draw no warning.
-				r.If(r.Op(ir.Ne, total, ir.Identity(a.op, total.Type)), func() { r.Atomic(a.op, a.target, total) }, nil)
+				identity := ir.Identity(a.op, total.Type)
+				touched := r.Op(ir.Ne, total, identity)
+				if r.Op(ir.Ne, identity, identity).Is(1) {
+					touched = r.Op(ir.Eq, total, total)
+				}
+				r.If(touched, func() { r.Atomic(a.op, a.target, total) }, nil)
 			}
 		})
 		return nil
@@ -62,7 +67,7 @@ func promoteAccumulators(u *unit) {
 
 func (u *unit) openAccumulators(b *ir.Builder, loop *ir.Instr, ranges *analysis.Ranges) []accumulator {
 	isUpdate := func(in *ir.Instr) bool { return in.Op == ir.Atomic }
-	if !loop.Body().Contains(isUpdate) || loop.Body().Contains(analysis.Opaque) || len(analysis.OutwardJumps(loop)) > 0 {
+	if !loop.Body().Contains(isUpdate) || loop.Body().Contains(func(in *ir.Instr) bool { return in.Op == ir.Assert }) || loop.Body().Contains(analysis.Opaque) || len(analysis.OutwardJumps(loop)) > 0 {
 		return nil
 	}
 	dependence, inside := analysis.FindDependence(loop, u.aliasing, ranges), analysis.InsideOf(loop)

@@ -123,44 +123,48 @@ func simplifyInteger(b *ir.Builder, in *ir.Instr) *ir.Instr {
 
 func isWidenedBool(v *ir.Instr) bool { return v.Op == ir.Cast && v.Args[0].Type == types.U1 }
 
+// simplifyFloat keeps every result but the last bits of a power. So x * 0 stays, since x may be a NaN, and x / 3
+// stays, since a whole quotient must be exact.
 func simplifyFloat(b *ir.Builder, in *ir.Instr, relaxed bool) *ir.Instr {
 	op, x, y := in.Op, in.Args[0], in.Args[1]
 	constant, isConstant := y.FloatValue()
-	reciprocal := in.Type.Round(1 / constant)
-	fraction, _ := math.Frexp(constant)
+	fraction, exponent := math.Frexp(constant)
 	switch {
-	case op == ir.Pow && isConstant && relaxed:
-		return simplifyPower(b, x, constant)
 	case !isConstant:
 		return nil
+	case op == ir.Pow && relaxed:
+		return simplifyPower(b, x, constant)
 	case y.Is(1) && (op == ir.Mul || op == ir.Div), relaxed && y.Is(0) && (op == ir.Add || op == ir.Sub):
 		return x
 	case y.Is(-1) && op == ir.Mul:
 		return b.Op(ir.Neg, x)
-	case relaxed && y.Is(0) && op == ir.Mul:
-		// As in Taichi. Stencil weights and identity matrices are full of zeros.
-		return y
-	case op == ir.Div && (relaxed || math.Abs(fraction) == 0.5) && math.Abs(reciprocal) > 1e-30 && math.Abs(reciprocal) < 1e30 &&
-		in.Type != types.F16:
-		return b.Op(ir.Mul, x, ir.Float(in.Type, reciprocal))
+	case op == ir.Div && math.Abs(fraction) == 0.5 && max(exponent, -exponent) < 100 && in.Type != types.F16:
+		return b.Op(ir.Mul, x, ir.Float(in.Type, 1/constant))
 	}
 	return nil
 }
 
 func simplifyPower(b *ir.Builder, x *ir.Instr, exponent float64) *ir.Instr {
 	const mostSquarings = 64
-	whole := math.Floor(exponent)
-	switch {
-	case math.Abs(exponent) > mostSquarings:
+	whole, half := math.Modf(math.Abs(exponent))
+	if whole > mostSquarings || half != 0 && half != 0.5 || math.IsNaN(exponent) {
 		return nil
-	case exponent == whole:
-		return b.Op(ir.PowInt, x, i32(int64(whole)))
-	case exponent == whole+0.5 && exponent > 0:
-		return b.Op(ir.Mul, b.Op(ir.PowInt, x, i32(int64(whole))), b.Op(ir.Sqrt, x))
-	case exponent == whole+0.5:
-		return b.Op(ir.Div, ir.Int(x.Type, 1), simplifyPower(b, x, -exponent))
 	}
-	return nil
+	// The reciprocal comes first, since a power that underflows would make it overflow.
+	base := func(x *ir.Instr) *ir.Instr {
+		if exponent < 0 {
+			return b.Op(ir.Div, ir.Int(x.Type, 1), x)
+		}
+		return x
+	}
+	if half == 0 {
+		return b.Op(ir.PowInt, base(x), i32(int64(whole)))
+	}
+	root := base(b.Op(ir.Sqrt, x))
+	if exponent < 0 {
+		return b.Op(ir.PowInt, root, i32(2*int64(whole)+1))
+	}
+	return b.Op(ir.Mul, b.Op(ir.PowInt, x, i32(int64(whole))), root)
 }
 
 // compareSquares compares a length with a constant without taking the root. The result is exact: the bound is the

@@ -11,9 +11,8 @@ import (
 // arrangeAxes gives the lanes of each parallel loop whose order is free the axis that suits them: the one along
 // which memory is contiguous. A short one is joined with the one before it, or else moved into the body.
 func arrangeAxes(u *unit) {
-	moved := false
 	u.Rewrite(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
-		if in.Op == ir.For && in.Loop.Parallel && in.Loop.Vectorizable {
+		if in.Op == ir.For && in.Node == nil && in.Loop.Parallel && in.Loop.Vectorizable {
 			if !in.Loop.Ordered {
 				u.putContiguousAxisLast(in)
 			}
@@ -21,15 +20,11 @@ func arrangeAxes(u *unit) {
 				mergeLastAxes(r, in)
 			}
 			for u.wastesLanes(in) && !in.Loop.Ordered {
-				moved = true
 				sinkLastAxis(in)
 			}
 		}
 		return r.Keep(in)
 	})
-	if moved {
-		u.simplify(u.Body, true)
-	}
 }
 
 func (u *unit) putContiguousAxisLast(loop *ir.Instr) {

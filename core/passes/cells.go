@@ -9,7 +9,7 @@ import (
 // lowerCellLoops turns each loop over a field into a loop over bounds, in memory order.
 func lowerCellLoops(u *unit) {
 	u.Rewrite(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
-		if in.Op == ir.For && in.Node != nil {
+		if in.Op == ir.For && in.Node != nil && !needsRoster(in) {
 			loopOverDigits(r, in)
 			nest(in)
 		}

@@ -62,7 +62,6 @@ func halveLoop(b *ir.Builder, loop, condition *ir.Instr, truth bool) {
 		skip := b.OpInt(ir.And, b.Op(ir.Sub, b.Op(ir.Add, others.Build(b), begin), colour.Residue), 1)
 		chosen := b.Op(ir.Add, b.OpInt(ir.Mul, pair, 2), b.Op(ir.Add, begin, skip))
 		substitute(original, map[*ir.Instr]*ir.Instr{index: chosen, colour.Remainder: b.OpInt(ir.And, colour.Residue, 1)})
-		original.Walk(func(in *ir.Instr) { in.Flags &^= ir.Exclusive })
 		exists := ir.Bool(true)
 		if length, known := extent.IntValue(); !known || length%2 != 0 {
 			exists = b.Op(ir.Lt, chosen, end)

@@ -23,7 +23,7 @@ func scheduleParallelLoops(u *unit) {
 			u.schedule(in, analysis.FindDependence(in, u.aliasing, ranges), private)
 		case in.Op == ir.Atomic && (tasks == 0 || private[in]):
 			old := r.Load(in.Place())
-			r.Store(in.Place(), r.Op(in.Update, old, in.Value())).Flags |= in.Flags & (ir.Exclusive | ir.OwnWord)
+			r.Store(in.Place(), r.Op(in.Update, old, in.Value())).Flags |= in.Flags & ir.OwnWord
 			return old
 		}
 		return r.Keep(in)
@@ -62,7 +62,6 @@ func (u *unit) schedule(loop *ir.Instr, dependence *analysis.Dependence, private
 		// The first thread adds to the cells themselves, without atomics, so all of them must go to the copies.
 		summed := verdict == analysis.Commutative && dependence.UpdateOf(location) == ir.Add && !u.variant.Overlap &&
 			!slices.ContainsFunc(touches, func(t *analysis.Touch) bool { return t.Called || len(u.aliasing.Touches(t.Instr)) > 1 })
-		exclusive := verdict == analysis.Private && !u.variant.Overlap && dependence.OwnsItsCell(location)
 		for _, touch := range touches {
 			// An access with a run-time component is part of several locations, and must suit them all.
 			in := touch.Instr
@@ -74,9 +73,6 @@ func (u *unit) schedule(loop *ir.Instr, dependence *analysis.Dependence, private
 				}
 				if verdict == analysis.Private && !u.variant.Overlap && in.Writes() && isBitpacked(in) {
 					in.Flags |= ir.OwnWord
-				}
-				if exclusive && in.Writes() {
-					in.Flags |= ir.Exclusive
 				}
 			}
 		}

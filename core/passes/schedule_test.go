@@ -117,18 +117,6 @@ func TestAFixedCellIsUpdatedLikeTheOthersOfItsField(t *testing.T) {
 	assert.Equal(t, []bool{true, true}, []bool{updates[0].Sharing == ir.Scattered, updates[1].Sharing == ir.Scattered})
 }
 
-func TestAStoreDoesNotOwnCellsThatTheLoopAddsTo(t *testing.T) {
-	f := newFixture(t)
-	x := f.field("x", 1, 64)
-	f.parallel(0, 64, func(i *ir.Instr) {
-		f.If(f.OpInt(ir.Lt, i, 63), func() { f.Store(at(x, i), f.Cast(i, types.F32)) }, nil)
-		f.Atomic(ir.Add, at(x, i32(63)), one)
-	})
-	writes := find(f.lower(), ir.Write)
-	require.Len(t, writes, 1)
-	assert.Zero(t, writes[0].Flags&ir.Exclusive)
-}
-
 func TestOnlyAScatterThatNothingReadsGetsPrivateCopies(t *testing.T) {
 	for _, wantsOld := range []bool{false, true} {
 		f := newFixture(t)

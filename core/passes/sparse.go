@@ -12,7 +12,6 @@ import (
 // sparseState is what the passes for sparse trees tell each other.
 type sparseState struct {
 	visited     []visitedBlock
-	flagTested  map[*ir.Instr]bool // loops that need no roster
 	laneIndices map[*ir.Instr]bool // the indices within a block that may differ between lanes
 	boxes       map[*ir.Instr]*cornerSteps
 	gates       map[*layout.Node]*ir.Component
@@ -20,7 +19,7 @@ type sparseState struct {
 }
 
 func newSparseState() sparseState {
-	return sparseState{flagTested: map[*ir.Instr]bool{}, laneIndices: map[*ir.Instr]bool{}, gates: map[*layout.Node]*ir.Component{}}
+	return sparseState{laneIndices: map[*ir.Instr]bool{}, gates: map[*layout.Node]*ir.Component{}}
 }
 
 // gateOf returns the component that stands for a node's pointers, flags and lengths.
@@ -51,9 +50,6 @@ func (a *addresser) cell(in *ir.Instr, component *ir.Component, indices []*ir.In
 	w.activate = in.Op != ir.Load && in.Flags&ir.NoActivate == 0
 	w.corners = a.unit.boxes[in]
 	s := w.arrive()
-	if s.block != nil && !s.visited {
-		in.Flags &^= ir.Exclusive
-	}
 	ref := w.refer(s, w.route.Cell, in.Op != ir.Load)
 	ref.access.Components = []*ir.Component{component}
 	return ref

@@ -34,7 +34,13 @@ func isSparseLoop(in *ir.Instr) bool {
 // spareActivation marks the writes of a loop over a sparse node that go to its own cell, which is active already.
 func spareActivation(u *unit) {
 	u.Body.Walk(func(loop *ir.Instr) {
-		if !isSparseLoop(loop) || mayDeactivate(loop) {
+		if !isSparseLoop(loop) {
+			return
+		}
+		if _, flagged := rosterLevel(loop.Node.Layout); flagged != nil {
+			testFlags(loop, flagged)
+		}
+		if mayDeactivate(loop) {
 			return
 		}
 		loop.Body().Walk(func(in *ir.Instr) {
@@ -66,7 +72,7 @@ func activeTogether(field, visited *ir.SNode) bool {
 	return !slices.ContainsFunc(field.Layout.Path(), func(n *layout.Node) bool { return n.HasGates() && !slices.Contains(path, n) })
 }
 
-func lowerSparseLoops(u *unit) error {
+func refuseSparseLoopsInFunctions(u *unit) error {
 	for _, f := range u.Functions {
 		var err error
 		f.Body.Walk(func(in *ir.Instr) {
@@ -78,13 +84,17 @@ func lowerSparseLoops(u *unit) error {
 			return err
 		}
 	}
+	return nil
+}
+
+func lowerSparseLoops(u *unit) error {
 	loops := 0
 	ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 		loop := in
 		if in.Op == ir.Task {
 			loop = in.TaskLoop()
 		}
-		if loop != nil && isSparseLoop(loop) && !u.flagTested[loop] {
+		if loop != nil && isSparseLoop(loop) {
 			loops++
 			r.Site = loop.Site
 			u.loopOverRoster(r, loop, loops, reductionsOf(in))
@@ -124,14 +134,7 @@ func rosterLevel(node *layout.Node) (listed *layout.Level, flagged *layout.Node)
 
 func (u *unit) loopOverRoster(r *ir.Rewriter, loop *ir.Instr, number int, reductions []reduction) {
 	node, body := loop.Node, loop.Body()
-	listed, flagged := rosterLevel(node.Layout)
-	if flagged != nil {
-		testFlags(loop, flagged)
-	}
-	if listed == nil {
-		u.flagTested[loop] = true
-		return
-	}
+	listed, _ := rosterLevel(node.Layout)
 	digits, cells := digitsBelow(listed, node.Layout)
 	inList := listed.Node.Kind == layout.Dynamic
 	rows, piece := int64(1), int64(1)
@@ -334,4 +337,9 @@ func (e rosterEntry) position(listed *layout.Level, node *layout.Node) (sums [la
 		block.pool = nil // without an index of its own, nothing tells this block's iteration from the code around it
 	}
 	return sums, block
+}
+
+func needsRoster(loop *ir.Instr) bool {
+	listed, _ := rosterLevel(loop.Node.Layout)
+	return listed != nil
 }

@@ -288,26 +288,20 @@ func (f *function) accessRegularly(in *ir.Instr, a access) []lanes {
 	step := index.Stride * a.scale
 	// Lanes that are off may be out of range, unless the guards cover them or the margin does.
 	overhangs := a.padded && max(step, -step)*int64(f.width)+a.offsets[len(a.offsets)-1]+32 <= layout.Margin
-	exclusive := in.Flags&ir.Exclusive != 0 && len(a.offsets) == 1 && step == int64(a.t.Size()) && f.mask != *f.group
-	switch {
-	case exclusive:
-		valid = f.both(valid, f.allOn(*f.group))
-	case a.op == ir.Write || !overhangs && !in.Access.Bounded:
+	partly := f.mask.on.v != nil && (a.op == ir.Write || !overhangs && !in.Access.Bounded)
+	masked := partly && f.mask != *f.group && len(a.offsets) == 1 && step == int64(a.t.Size()) && f.masksMoves(a.t)
+	if partly && !masked {
 		valid = f.both(valid, f.allOn(f.mask))
 	}
 	return f.choose(valid, true, func() []lanes {
 		first := f.element(a.base.v, index.v, a.scale)
-		if a.op == ir.Read {
+		switch {
+		case masked:
+			return f.moveMasked(a, first)
+		case a.op == ir.Read:
 			return f.loadEvenly(a.pattern, first, step)
 		}
-		values := a.values
-		if exclusive {
-			// Putting back what was there is safe, since nobody else writes it, and far cheaper than a masked store.
-			old := f.load(f.vectorType(a.t), first)
-			old.Volatile = true // or LLVM turns it back into one
-			values = []lanes{f.pick(a.on, values[0], varying(a.t, old))}
-		}
-		f.storeEvenly(a.pattern, first, step, values)
+		f.storeEvenly(a.pattern, first, step, a.values)
 		return nil
 	}, func() []lanes { return f.accessAnyhow(a, false) })
 }

@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/llir/llvm/ir/enum"
 	lltypes "github.com/llir/llvm/ir/types"
@@ -12,8 +13,9 @@ import (
 	"github.com/taichi-go/taichi_go/core/types"
 )
 
-// Fast math may fuse, drop the sign of a zero and multiply by a reciprocal. It may not regroup.
-var relaxedFlags = []enum.FastMathFlag{enum.FastMathFlagContract, enum.FastMathFlagNSZ, enum.FastMathFlagARcp}
+// Fast math may only fuse. A reciprocal would spoil whole quotients and can overflow, and the sign of a zero decides
+// an angle or an infinity.
+var relaxedFlags = []enum.FastMathFlag{enum.FastMathFlagContract}
 
 func (f *function) emitPure(in *ir.Instr) lanes {
 	args, shape := f.getAll(in.Args), f.shapes.Of(in)
@@ -207,7 +209,6 @@ func (f *function) floatOp(op ir.Op, relaxed bool, operands ...lanes) lanes {
 	if relaxed {
 		flags = relaxedFlags
 	}
-	constant, known := operands[len(operands)-1].v.(literal)
 	switch {
 	case op == ir.Add:
 		sum := b.NewFAdd(x.v, y)
@@ -227,7 +228,9 @@ func (f *function) floatOp(op ir.Op, relaxed bool, operands ...lanes) lanes {
 		return x.with(quotient)
 	case op == ir.Neg:
 		return x.with(b.NewFNeg(y))
-	case (op == ir.Min || op == ir.Max) && (relaxed || known && constant.text[3:5] != "FF"):
+	case (op == ir.Min || op == ir.Max) && isFinite(operands[0]) && !isFinite(operands[1]):
+		return f.floatOp(op, relaxed, operands[1], operands[0])
+	case (op == ir.Min || op == ir.Max) && isFinite(operands[1]):
 		// One instruction, and the same as minnum unless the second operand is a NaN.
 		predicate := map[ir.Op]enum.FPred{ir.Min: enum.FPredOLT, ir.Max: enum.FPredOGT}[op]
 		return x.with(b.NewSelect(b.NewFCmp(predicate, x.v, y), x.v, y))
@@ -235,6 +238,12 @@ func (f *function) floatOp(op ir.Op, relaxed bool, operands ...lanes) lanes {
 		return x.with(f.intrinsic(floatIntrinsics[op], rawValues(args)...))
 	}
 	return f.callLibrary(op, args)
+}
+
+// isFinite reports whether a float is a constant whose exponent is not all ones.
+func isFinite(x lanes) bool {
+	constant, known := x.v.(literal)
+	return known && strings.HasPrefix(constant.text, "0x") && constant.text[3:5] != "FF"
 }
 
 func rawValues(values []lanes) []value.Value {

@@ -1,6 +1,8 @@
 package codegen
 
 import (
+	"math"
+
 	ll "github.com/llir/llvm/ir"
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
@@ -61,21 +63,19 @@ func (f *function) forHalf(x lanes) lanes {
 	return f.cast(x.with(f.block.NewBitCast(bits.v, x.v.Type())), types.F32)
 }
 
+// floatToInt uses only the signed conversions of 32 and 64 bits, which give the same in a lane as alone even for a
+// float that is out of range.
 func (f *function) floatToInt(x lanes, t types.Type) lanes {
-	// Narrow types wrap, as they do when the CPU converts through a wider one.
-	through := t
-	if t.Bits() < 32 {
-		through = types.I32
-	} else if t == types.U32 && !x.isVector() {
-		through = types.I64
+	through := max(t.Signed(), types.I32)
+	convert := func(x lanes) lanes {
+		frozen := &ll.InstFreeze{X: f.block.NewFPToSI(x.v, like(x.v, scalarType(through)))}
+		f.block.Insts = append(f.block.Insts, frozen)
+		return lanes{frozen, through, analysis.Shape{Kind: x.Kind}}
 	}
-	var whole value.Value
-	if target := like(x.v, scalarType(through)); through.IsSigned() {
-		whole = f.block.NewFPToSI(x.v, target)
-	} else {
-		whole = f.block.NewFPToUI(x.v, target)
+	if t != through.Unsigned() {
+		return f.cast(convert(x), t)
 	}
-	frozen := &ll.InstFreeze{X: whole}
-	f.block.Insts = append(f.block.Insts, frozen)
-	return f.cast(lanes{frozen, through, analysis.Shape{Kind: x.Kind}}, t)
+	half := constantOf(ir.Float(x.t, math.Ldexp(1, t.Bits()-1)))
+	upper := f.intOp(ir.Xor, convert(f.floatOp(ir.Sub, false, x, half)), integer(through, -1<<(t.Bits()-1)))
+	return f.cast(f.pick(f.compare(ir.Le, half, x), upper, convert(x)), t)
 }

@@ -206,9 +206,23 @@ func (f *function) storeEvenly(p pattern, first value.Value, step int64, values 
 	}
 }
 
+// masksMoves reports whether the CPU can load and store some lanes of a vector of a type.
+func (f *function) masksMoves(t types.Type) bool { return t.Size() >= 4 || f.machine.wide }
+
 // contiguous reports whether a masked vector instruction can make the access.
-func (a access) contiguous() bool {
-	return a.index.Kind == analysis.Linear && len(a.offsets) == 1 && a.t.Size() >= 4 && a.index.Stride*a.scale == int64(a.t.Size())
+func (f *function) contiguous(a access) bool {
+	return a.index.Kind == analysis.Linear && len(a.offsets) == 1 && f.masksMoves(a.t) && a.index.Stride*a.scale == int64(a.t.Size())
+}
+
+// moveMasked loads or stores the lanes that are on, from consecutive cells. Storing the others' old values back
+// would be cheaper on some CPUs, but would undo what another thread has written there meanwhile.
+func (f *function) moveMasked(a access, first value.Value) []lanes {
+	t, size, on := f.vectorType(a.t), int32Value(int64(a.t.Size())), f.truth(f.spread(a.on))
+	if a.op == ir.Read {
+		return []lanes{varying(a.t, f.callNamed("llvm.masked.load."+suffix(t)+".p0", t, first, size, on, zeroOf(t)))}
+	}
+	f.callNamed("llvm.masked.store."+suffix(t)+".p0", lltypes.Void, f.spread(a.values[0]).v, first, size, on)
+	return nil
 }
 
 // laneCells returns a function that gives the address of a lane's cell. The indices go through the stack, since
@@ -238,9 +252,8 @@ func (f *function) laneAddresses(a access) []value.Value {
 
 // gather loads the lanes that are on, of which there must be one. The others read the first cell.
 func (f *function) gather(a access) []lanes {
-	if t := f.vectorType(a.t); a.contiguous() {
-		return []lanes{varying(a.t, f.callNamed("llvm.masked.load."+suffix(t)+".p0", t,
-			f.element(a.base.v, a.index.v, a.scale), int32Value(int64(a.t.Size())), f.truth(f.spread(a.on)), zeroOf(t)))}
+	if f.contiguous(a) {
+		return f.moveMasked(a, f.element(a.base.v, a.index.v, a.scale))
 	}
 	if _, always := a.on.v.(literal); !always {
 		a.index = f.pick(a.on, a.index, integer(a.index.t, 0))
@@ -251,7 +264,7 @@ func (f *function) gather(a access) []lanes {
 // gatherOrZero gives zero in the lanes that a guard has switched off, which may be all: an empty array has no
 // first cell.
 func (f *function) gatherOrZero(a access) []lanes {
-	if a.checks == 0 || a.contiguous() {
+	if a.checks == 0 || f.contiguous(a) {
 		return f.gather(a)
 	}
 	zeros := slices.Repeat([]lanes{f.spread(integer(a.t, 0))}, len(a.offsets))
@@ -308,9 +321,8 @@ func (f *function) eachCell(a access, each func(cell value.Value), build func(r 
 }
 
 func (f *function) scatter(a access) {
-	if a.contiguous() {
-		f.callNamed("llvm.masked.store."+suffix(f.vectorType(a.t))+".p0", lltypes.Void, f.spread(a.values[0]).v,
-			f.element(a.base.v, a.index.v, a.scale), int32Value(int64(a.t.Size())), f.truth(f.spread(a.on)))
+	if f.contiguous(a) {
+		f.moveMasked(a, f.element(a.base.v, a.index.v, a.scale))
 		return
 	}
 	f.eachCell(a, nil, func(_ run, address, values value.Value) { f.store(values, address) })
