@@ -29,6 +29,9 @@ func method(prefix, name string, receiver Value) *Bound {
 }
 
 func (t *ASTTransformer) attribute(owner Value, name string) Value {
+	if bound := specialMethod(owner, name); bound != nil {
+		return bound
+	}
 	switch v := owner.(type) {
 	case *Matrix:
 		return t.matrixAttribute(v, name)
@@ -52,13 +55,10 @@ func (t *ASTTransformer) attribute(owner Value, name string) Value {
 		if v.Kind == Module {
 			return t.lastingAttribute(v, name)
 		}
-		if v.Kind == Field && name == "fill" {
+		if v.Kind == Field && name == "fill" && !t.field(v).hasMember(name) {
 			return method("field", name, v)
 		}
 		// A field that is a single list needs no subscript before the methods of one.
-		if v.Kind == Field && builtins[Builtin("list."+name)] != nil && t.field(v).isList(nil) {
-			return method("list", name, &cellList{field: t.field(v)})
-		}
 		if list := t.soleList(v, name); list != nil {
 			return method("list", name, list)
 		}

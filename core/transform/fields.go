@@ -102,6 +102,10 @@ func (f *field) container() *ir.SNode {
 	return &node
 }
 
+func (f *field) hasMember(name string) bool {
+	return f.members != nil && slices.Contains(f.members.Names, name)
+}
+
 // isList reports whether the indices pick one list of a dynamic node.
 func (f *field) isList(indices []*ir.Instr) bool {
 	node := f.container().Layout
@@ -125,8 +129,7 @@ func (t *ASTTransformer) soleList(object *Object, attribute string) *cellList {
 		return nil
 	}
 	f := t.field(object)
-	if node := f.container().Layout; node.Kind != layout.Dynamic || len(node.UsedAxes()) > 1 ||
-		f.members != nil && slices.Contains(f.members.Names, attribute) {
+	if node := f.container().Layout; node.Kind != layout.Dynamic || len(node.UsedAxes()) > 1 || f.hasMember(attribute) {
 		return nil
 	}
 	return &cellList{field: f}

@@ -66,6 +66,8 @@ func (t *ASTTransformer) binary(o *operator, a, b Value) Value {
 		return t.foreignBinary(o, a, b)
 	case o == matMul:
 		return t.matrixProduct(a, b)
+	case o == divide:
+		t.checkDivisor(b)
 	}
 	return t.elementwise(func(x []Value) Value {
 		if isHostNumber(x[0]) && isHostNumber(x[1]) {

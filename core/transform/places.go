@@ -227,16 +227,8 @@ func (t *ASTTransformer) implicitCast(value Value, to types.Type) *ir.Instr {
 		panic(t.cannotAssign(value, "a scalar"))
 	}
 	value = t.load(value)
-	if in, ok := value.(*ir.Instr); ok && in.Type.IsFloat() && to.IsInt() || isFraction(value) && to.IsInt() {
-		t.warn("", "A float is stored in an %s, which drops its fraction. A variable keeps the type of its first "+
-			"value; use int() or ti.cast where this is meant.", to)
-	}
+	t.checkStore(value, to)
 	return t.convert(value, to)
-}
-
-func isFraction(v Value) bool {
-	f, isFloat := plain(v).(float64)
-	return isFloat && f != float64(int64(f))
 }
 
 // atomic updates a scalar or a matrix in place, and returns its old value.

@@ -11,7 +11,18 @@ import (
 )
 
 func (t *ASTTransformer) buildSubscript(n *ast.Subscript) Value {
-	return t.subscript(t.buildExpr(n.Value), t.buildSlicer(n.Slice))
+	owner := t.buildExpr(n.Value)
+	switch v := owner.(type) {
+	case *array:
+		return t.arrayItem(v, t.buildKeys(n.Slice))
+	case *Matrix:
+		return t.matrixItem(v, t.buildKeys(n.Slice))
+	case *Object:
+		if v.Kind == Field {
+			return t.fieldAt(t.field(v), t.buildKeys(n.Slice))
+		}
+	}
+	return t.subscript(owner, t.buildSlicer(n.Slice))
 }
 
 func (t *ASTTransformer) buildSlicer(node ast.Slicer) Value {
@@ -35,9 +46,9 @@ func (t *ASTTransformer) buildSlicer(node ast.Slicer) Value {
 func (t *ASTTransformer) subscript(owner, key Value) Value {
 	switch owner := owner.(type) {
 	case *Matrix:
-		return t.matrixItem(owner, key)
+		return t.matrixItem(owner, t.keys(key))
 	case *array:
-		return t.element(owner.buffer, owner.storage().ElementShape, t.indices(key), "ndarray")
+		return t.arrayItem(owner, t.keys(key))
 	case *List:
 		return t.listItem(owner, key)
 	case *Dict:
@@ -48,7 +59,7 @@ func (t *ASTTransformer) subscript(owner, key Value) Value {
 		}
 	case *Object:
 		if owner.Kind == Field {
-			return t.fieldItem(t.field(owner), t.indices(key))
+			return t.fieldAt(t.field(owner), t.keys(key))
 		}
 		if isSequence(owner) || owner.Kind == Mapping {
 			key = t.staticKey(owner, key)
@@ -129,33 +140,6 @@ func (t *ASTTransformer) slicePositions(slice Slice, length int) []int {
 	return positions
 }
 
-// keys spreads a subscript into one key for each axis. None is no key at all.
-func (t *ASTTransformer) keys(key Value) []Value {
-	if key == nil {
-		return nil
-	}
-	return t.flatten(nil, key, 0)
-}
-
-func (t *ASTTransformer) indices(key Value) []*ir.Instr { return mapped(t.keys(key), t.indexValue) }
-
-func (t *ASTTransformer) indexValue(key Value) *ir.Instr {
-	if _, isSlice := key.(Slice); isSlice {
-		panic(t.mistake(diag.Syntax, "A field or an ndarray cannot be sliced in a kernel. Loop over its elements."))
-	}
-	if !isScalar(key) || t.elementType(key).IsFloat() {
-		panic(t.mistake(diag.Type, "An index must be an integer, but this is %s. Use int() or ti.floor(x, int).", Describe(key)))
-	}
-	return t.toIndexType(key)
-}
-
-func (t *ASTTransformer) toIndexType(v Value) *ir.Instr {
-	if n, isInt := hostInt(v); isInt && n != int64(int32(n)) {
-		panic(t.mistake(diag.Type, "An index is an i32, which cannot hold %d.", n))
-	}
-	return t.convert(v, types.I32)
-}
-
 // element returns the place or the matrix of places at an index into a buffer.
 func (t *ASTTransformer) element(buffer *ir.Buffer, shape []int, indices []*ir.Instr, what string) Value {
 	if len(indices) != buffer.Rank {
@@ -170,10 +154,16 @@ func (t *ASTTransformer) element(buffer *ir.Buffer, shape []int, indices []*ir.I
 	return (&memory{buffer: buffer, indices: indices, site: t.b.Site}).value(shape)
 }
 
-func (t *ASTTransformer) matrixItem(m *Matrix, key Value) Value {
-	keys := t.keys(key)
-	if len(keys) == 1 && len(m.Shape) == 2 && IsStatic(m) && IsStatic(key) {
-		return t.listItem(&List{Items: t.items(m)}, key)
+func (t *ASTTransformer) matrixItem(m *Matrix, keys []Value) Value {
+	for axis, key := range keys[:min(len(keys), len(m.Shape))] {
+		if negative, isWritten := key.(writtenNegative); isWritten {
+			if keys[axis] = int64(negative) + int64(m.Shape[axis]); int(-negative) > m.Shape[axis] {
+				panic(t.mistake(diag.Index, "Index %d is out of range for %s.", negative, Describe(m)))
+			}
+		}
+	}
+	if len(keys) == 1 && len(m.Shape) == 2 && IsStatic(m) && IsStatic(keys[0]) {
+		return t.listItem(&List{Items: t.items(m)}, keys[0])
 	}
 	if len(keys) != len(m.Shape) {
 		panic(t.mistake(diag.Index, "Expected %s for %s, but got %d.",
@@ -209,11 +199,12 @@ func (t *ASTTransformer) matrixItem(m *Matrix, key Value) Value {
 	return &Matrix{Shape: shape, Elements: elements}
 }
 
-// refuseNegative lets only Python's own matrices count from the end, since a run-time index cannot.
+// refuseNegative lets computed keys count from the end of Python's own matrices only, since a run-time index cannot.
 func (t *ASTTransformer) refuseNegative(m *Matrix, keys ...Value) {
 	for _, key := range keys {
 		if k, isStatic := hostInt(key); isStatic && k < 0 && !IsStatic(m) {
-			panic(t.mistake(diag.Syntax, "The index into a vector or a matrix cannot be negative in a kernel."))
+			panic(t.mistake(diag.Syntax, "The index into a vector or a matrix cannot be negative in a kernel, unless "+
+				"it is a single number written in the subscript, as in v[-1]."))
 		}
 	}
 }

@@ -150,20 +150,6 @@ func (t *ASTTransformer) pythonWith(callee Value, args []Value, keywords []Keywo
 	return result
 }
 
-type warning struct {
-	file, text string
-	line       int
-}
-
-// warn warns once for each line, however often it is unrolled or inlined.
-func (t *ASTTransformer) warn(category, format string, args ...any) {
-	w := warning{t.b.Site.File, fmt.Sprintf(format, args...), t.b.Site.Line}
-	if !t.warned[w] {
-		t.warned[w] = true
-		t.check(t.host.Warn(category, w.text, t.b.Site))
-	}
-}
-
 // SrcInfoGuard makes a node the current source position until Exit. Guards nest, so an error is located once, at
 // the innermost node, and each instruction gets the span of the node that made it.
 type SrcInfoGuard struct {
