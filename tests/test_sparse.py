@@ -328,3 +328,16 @@ def test_gradients_flow_through_the_active_cells(runtime):
         square()
     np.testing.assert_array_equal(x.grad.to_numpy(), 2 * x.to_numpy())
     assert loss[None] == 10
+
+
+@pytest.mark.parametrize("kind", ["pointer", "bitmasked", "dynamic"])
+@pytest.mark.parametrize("element", [ti.i32, ti.math.ivec2, ti.types.struct(a=ti.i32)], ids=str)
+def test_copy_from_activates_every_cell(fresh, kind, element):
+    source, target = ti.field(element, (2, 3, 4)), ti.field(element)
+    getattr(ti.root.pointer(ti.i, 2), kind)(ti.j, 3).dense(ti.k, 4).place(target)
+    source.fill(7)
+    with pytest.raises((ValueError, TypeError)):
+        target.copy_from(ti.field(ti.math.vec3, source.shape))
+    assert ti.sparse.usage(target) == 0
+    target.copy_from(source)
+    np.testing.assert_equal(target.to_numpy(), source.to_numpy())

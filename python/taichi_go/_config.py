@@ -105,6 +105,8 @@ def make_config(options: Mapping[str, Any]) -> Config:
         if options.get(name) is not None:
             value = options[name]
             setattr(config, name, value if name in _IGNORED else _check_type(name, value, default))
+            if (text := os.environ.get(variable)) and not _says(variable, text, getattr(config, name)):
+                _logging.warn(f"ti.init({name}={value!r}) overrides {variable}={text}.")
         elif text := os.environ.get(variable):
             setattr(config, name, _parse(variable, text, default))
     _check_ranges(config)
@@ -135,6 +137,13 @@ def _parse(variable: str, text: str, default: Any) -> Any:
         return type(default)(text)
     except (KeyError, ValueError):
         raise ValueError(f"the environment variable {variable} cannot be {text!r}; its default is {default}") from None
+
+
+def _says(variable: str, text: str, value: Any) -> bool:
+    try:
+        return bool(_parse(variable, text, value) == value)
+    except (TypeError, ValueError):
+        return False
 
 
 def _check_ranges(config: Config) -> None:

@@ -1,7 +1,7 @@
 """Structs and argument packs in Python scope: named bundles of values."""
 
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from types import MappingProxyType, MethodType
+from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,12 +15,10 @@ if TYPE_CHECKING:
 
 
 class Record:
-    """Members that are reached by attribute or by key. A member hides a method of the same name."""
+    """Members that are reached by attribute or by key.
 
-    _members: MutableMapping[str, Any]
-    _methods: Mapping[str, Any] = MappingProxyType({})
-    _type: Any = None
-    """The struct or argpack type that made this value, which converts what is assigned to its members."""
+    A member hides any attribute of its name, so the record's own state is reached through `members_of` and its kin.
+    """
 
     @classmethod
     def _of(cls, members: MutableMapping[str, Any], methods: Mapping[str, Any], made_by: Any = None) -> Any:
@@ -37,63 +35,82 @@ class Record:
         return object.__getattribute__(self, name)
 
     def __getattr__(self, name: str) -> Any:
-        known = [*vars(self).get("_members", ()), *self._methods]
+        known = [*members_of(self), *methods_of(self)]
         raise AttributeError(f"the struct has no member '{name}'.{suggest(name, known)}")
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in self._members:
+        if name in members_of(self):
             self[name] = value
         else:
             object.__setattr__(self, name, value)
 
     def __getitem__(self, key: str) -> Any:
-        return self._members[key]
+        return members_of(self)[key]
 
     def __setitem__(self, key: str, value: Any) -> None:
-        members, made_by = self._members, self._type
+        members, made_by = members_of(self), type_of(self)
         if key not in members:
             raise KeyError(f"the struct has no member '{key}'.{suggest(str(key), members)}")
         members[key] = _as_member(value) if made_by is None else made_by._convert_member(key, value)
 
     def __len__(self) -> int:
-        return len(self._members)
+        return len(members_of(self))
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._members.values())
+        return iter(members_of(self).values())
 
     def __repr__(self) -> str:
-        return str(self.to_dict())
+        return str(Record.to_dict(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (type(self)._of, (dict(self._members), dict(self._methods), self._type))
+        return (type(self)._of, (dict(members_of(self)), dict(methods_of(self)), type_of(self)))
 
     @property
     def keys(self) -> list[str]:
         """The names of the members."""
-        return list(self._members)
+        return list(members_of(self))
 
     @property
     def items(self) -> Any:
         """The members as (name, value) pairs."""
-        return self._members.items()
+        return members_of(self).items()
 
     @property
     def entries(self) -> MutableMapping[str, Any]:
         """The members by name."""
-        return self._members
+        return members_of(self)
 
     def to_dict(self, include_methods: bool = False, include_ndim: bool = False) -> dict[str, Any]:
         """Return the members as a dict, with nested structs as dicts and matrices as lists."""
         plain: dict[str, Any] = {}
-        for name, value in self._members.items():
+        for name, value in members_of(self).items():
             if isinstance(value, Record):
                 value = Record.to_dict(value, include_methods, include_ndim)
             plain[name] = value.to_list() if isinstance(value, Matrix) else value
         if include_methods:
-            plain["__struct_methods"] = dict(self._methods)
+            plain["__struct_methods"] = dict(methods_of(self))
         if include_ndim:
-            plain["__matrix_ndim"] = {k: v.ndim for k, v in self._members.items() if isinstance(v, Matrix)}
+            plain["__matrix_ndim"] = {k: v.ndim for k, v in members_of(self).items() if isinstance(v, Matrix)}
         return plain
+
+
+def members_of(record: Record) -> MutableMapping[str, Any]:
+    """Return the members by name, without a copy."""
+    return _state(record).get("_members", {})
+
+
+def methods_of(record: Record) -> Mapping[str, Any]:
+    """Return the methods that `ti.dataclass` gave."""
+    return _state(record).get("_methods", {})
+
+
+def type_of(record: Record) -> Any:
+    """Return the struct or argpack type that made the record and converts what is assigned to it, or None."""
+    return _state(record).get("_type")
+
+
+def _state(record: Record) -> dict[str, Any]:
+    return object.__getattribute__(record, "__dict__")
 
 
 def _bind(method: Any, record: Record) -> Any:
@@ -122,12 +139,14 @@ class Struct(Record):
         given = dict(args[0] if args else kwargs)
         methods = given.pop("__struct_methods", {})
         given.pop("__matrix_ndim", None)
-        vars(self).update(_members={name: _as_member(value) for name, value in given.items()}, _methods=methods)
+        vars(self).update(
+            _members={name: _as_member(value) for name, value in given.items()}, _methods=methods, _type=None
+        )
 
     @property
     def methods(self) -> Mapping[str, Callable[..., Any]]:
         """The methods that `ti.dataclass` gave the struct, by name."""
-        return self._methods
+        return methods_of(self)
 
     @classmethod
     def field(
@@ -155,4 +174,4 @@ class ArgPack(Record):
         given = dict(*args, **kwargs)
         if given.keys() != annotations.keys():
             raise TaichiSyntaxError(f"the argument pack has the members {list(annotations)}, got {list(given)}")
-        vars(self).update(_members=given)
+        vars(self).update(_members=given, _methods={}, _type=None)

@@ -21,7 +21,7 @@ def holds_proxy(value: Any) -> bool:
     return is_compiling() and sys.modules["taichi_go._frontend.proxy"].contains_proxy(value)
 
 
-def forward(function: Any, *args: Any, **kwargs: Any) -> Any:
+def forward(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Compile `function(*args, **kwargs)` into the current kernel and return its result."""
     return sys.modules["taichi_go._frontend.proxy"].apply(function, *args, **kwargs)
 

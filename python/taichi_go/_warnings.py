@@ -1,6 +1,7 @@
 """Warnings, each given at the user's own line and once."""
 
 import collections
+import contextlib
 import os
 import sys
 import warnings
@@ -21,7 +22,7 @@ def is_internal(file: str) -> bool:
 def user_frame() -> tuple[FrameType, int]:
     """Return the innermost frame outside this package, and its stack level as the caller would give it to `warn`."""
     frame, level = sys._getframe(1), 1
-    while frame.f_back is not None and is_internal(frame.f_code.co_filename):
+    while frame.f_back is not None and (is_internal(frame.f_code.co_filename) or frame.f_globals is vars(contextlib)):
         frame, level = frame.f_back, level + 1
     return frame, level
 

@@ -12,6 +12,7 @@ from taichi_go import _dtypes, _ops, _runtime
 from taichi_go._data import Field as _Field
 from taichi_go._data import Ndarray as _Ndarray
 from taichi_go._data import StructField as _StructField
+from taichi_go._data import watching as _watching
 from taichi_go._errors import TaichiRuntimeError as _TaichiRuntimeError
 from taichi_go._errors import TaichiRuntimeTypeError as _TaichiRuntimeTypeError
 from taichi_go._launch.kernel import library_kernel as _library_kernel
@@ -100,8 +101,12 @@ def _sort_in_pieces(array: _np.ndarray) -> None:
 
 def _leaves(container: _Any) -> list[_Any]:
     if isinstance(container, _StructField):
-        return [leaf for member in container._members.values() for leaf in _leaves(member)]
+        return [leaf for member in container.field_dict.values() for leaf in _leaves(member)]
     return [container]
+
+
+def _has_derivative(owner: _Any) -> bool:
+    return any(owner._placed_derivative(role) is not None for role in ("grad", "dual"))
 
 
 @_contextlib.contextmanager
@@ -114,6 +119,9 @@ def _editing(container: _Any, name: str, scalars: bool) -> _Iterator[_np.ndarray
     if len(container.shape) != 1 or (scalars and array.ndim != 1):
         raise _TaichiRuntimeError(f"{name} must have one axis, but its shape is {array.shape}")
     _dtypes.require_real(array)
-    yield array
-    if shared is None:
-        container.from_numpy(array)  # type: ignore[union-attr]
+    owners = [] if isinstance(container, _np.ndarray) else list(container._scalars())
+    _watching.current.rearrange("ti.algorithms", [each for each in owners if _has_derivative(each)])
+    with _watching.current.write(owners):
+        yield array
+        if shared is None:
+            container.from_numpy(array)  # type: ignore[union-attr]

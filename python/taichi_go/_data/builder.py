@@ -74,6 +74,8 @@ class FieldsBuilder:
         """See `SNode.deactivate_all`. Before `finalize` there is nothing to deactivate."""
         if self.finalized:
             self.root.deactivate_all()
+        else:
+            _logging.warn("deactivate_all() does nothing before the FieldsBuilder is finalized.")
 
     def finalize(self, raise_warning: bool = True) -> SNodeTree:
         """Fix the layout and allocate it. `raise_warning` asks for a notice if it is empty."""

@@ -140,7 +140,7 @@ def _declare(
 
 def _groups(made: Field) -> list[Any]:
     """Return what SOA stores apart: the members of a struct, or the entries of a matrix."""
-    return list(made._members.values() if isinstance(made, StructField) else made._scalars())
+    return list(made.field_dict.values() if isinstance(made, StructField) else made._scalars())
 
 
 def _levels(order: str | None, rank: int) -> list[Any]:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from taichi_go import _tracing
+from taichi_go._data import watching
 from taichi_go._data.exchange import Exchange
+from taichi_go._data.indexing import squeezed
 from taichi_go._data.snode import SNode
 
 if TYPE_CHECKING:
@@ -17,7 +19,10 @@ DERIVATIVES = ("grad", "dual")
 class Field(Exchange):
     """An array of any rank that kernels reach by name. `ti.field` makes one."""
 
-    _name = ""
+    _name: str
+
+    def _given_name(self) -> str:
+        return self._name
 
     def _scalars(self) -> Iterator["ScalarField"]:
         """Yield the scalar fields that make up this one, in the order in which they are placed."""
@@ -76,13 +81,32 @@ class Field(Exchange):
             self._fill(val)
 
     def copy_from(self, other: "Field") -> None:
-        """Copy the elements of a field of the same shape, converting their type."""
+        """Copy the elements of a field of the same shape, converting their type. Sparse cells become active."""
         _tracing.require_python_scope("copy_from()")
         if not isinstance(other, Field):
             raise TypeError(f"copy_from() takes a field, not {type(other).__name__}; for arrays use from_numpy()")
         if self.shape != other.shape:
             raise ValueError(f"cannot copy a field of shape {other.shape} into one of shape {self.shape}")
-        type(self).from_numpy(self, type(other).to_numpy(other, copy=None))
+        pairs = self._paired_with(other)
+        values = type(other).to_numpy(other, copy=None)
+        for target, _ in pairs:
+            target._open().activate_all()
+        with watching.current.copy(pairs):
+            type(self).from_numpy(self, values)
+
+    def _paired_with(self, other: "Field") -> list[tuple["ScalarField", "ScalarField"]]:
+        """Return each scalar field with its counterpart in `other`, or raise if the elements differ in form."""
+        own, others = self._form(), other._form()
+        if others is None or own is None or squeezed(own) != squeezed(others):
+            raise ValueError(f"cannot copy the elements of {other!r} into {self!r}")
+        return list(zip(self._scalars(), other._scalars()))
+
+    def _form(self) -> tuple[int, ...] | None:
+        """Return the shape of an element, or None for a struct."""
+        return None
+
+    def _writing(self, index: tuple[int, ...] | None = None) -> watching.Guard:
+        return watching.current.write(list(self._scalars()), index)
 
     def _check_placed(self) -> None:
         """Raise unless the field, and each derivative that it asked for, has a place."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from taichi_go import _dtypes, _tracing
-from taichi_go._data import indexing
+from taichi_go._data import indexing, watching
 from taichi_go._data.exchange import as_whole
 from taichi_go._data.field import Field
 from taichi_go._data.scalar_field import ScalarField
@@ -49,6 +49,9 @@ class MatrixField(Field):
             self._derivatives.setdefault(role, MatrixField(components, self._element_shape, components[0]._name))
         return self._derivatives[role]
 
+    def _form(self) -> tuple[int, ...]:
+        return self._element_shape
+
     def _check_placed(self) -> None:
         super()._check_placed()
         self._check_one_shape()
@@ -84,7 +87,7 @@ class MatrixField(Field):
     def __getitem__(self, key: Any) -> Any:
         if _tracing.is_compiling():
             return self._traced_read(key)
-        view = self._plain_storage.view if self._plain_storage else None
+        view = self._plain_storage.view if self._plain_storage and watching.current is watching.NOBODY else None
         if view is not None and (index := indexing.plain_index(key, self._shape)) is not None:
             return live_view(view[index])
         storage = self._open()
@@ -92,21 +95,27 @@ class MatrixField(Field):
         if index is None:
             return live_view(np.zeros(self._element_shape, self.dtype.numpy))
         if isinstance(storage, DenseStorage):
-            return live_view(storage.read(index))
-        return (_ScatteredVector if self.ndim == 1 else _ScatteredMatrix)._at(storage, index)
+            element = live_view(storage.read(index))
+        else:
+            element = (_ScatteredVector if self.ndim == 1 else _ScatteredMatrix)._at(storage, index)
+        if watching.current is watching.NOBODY:
+            return element
+        return watching.watched_element(element, [(component, index) for component in self._components])
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if _tracing.is_compiling():
             self._traced_write(key, value)
             return
-        view = self._plain_storage.view if self._plain_storage else None
+        view = self._plain_storage.view if self._plain_storage and watching.current is watching.NOBODY else None
         if view is not None and (index := indexing.plain_index(key, self._shape)) is not None:
             view[index] = indexing.as_element(value, self._components[0]._dtype, self._element_shape)
             return
         storage = self._open()
         index = self._locate(key)
         if index is not None:
-            storage.write(index, self._as_element(storage, value))
+            element = self._as_element(storage, value)
+            with self._writing(index):
+                storage.write(index, element)
 
     def _as_element(self, storage: Storage, value: Any) -> np.ndarray:
         dtype = _dtypes.BY_NUMPY[storage.dtype]
@@ -114,7 +123,9 @@ class MatrixField(Field):
 
     def _fill(self, value: Any) -> None:
         storage = self._open()
-        storage.fill(self._as_element(storage, value))
+        element = self._as_element(storage, value)
+        with self._writing():
+            storage.fill(element)
 
     def _shared_array(self) -> np.ndarray | None:
         return self._open().view
@@ -128,6 +139,7 @@ class MatrixField(Field):
         A single column has one such axis, or two with `keep_dims`. `copy=False` gives a view of the field's memory or
         raises ValueError; `copy=None` copies only if it must.
         """
+        watching.current.read(self._components[0])
         values = self._export(dtype, copy)
         if self.ndim == 1:
             return values[..., None] if keep_dims else values
@@ -135,7 +147,9 @@ class MatrixField(Field):
 
     def from_numpy(self, arr: Any) -> None:
         """Copy the elements from an array whose last axes are those of a vector or matrix, converting their type."""
-        self._open().assign(as_whole(arr, self._shape, self._element_shape))
+        storage, values = self._open(), as_whole(arr, self._shape, self._element_shape)
+        with watching.current.assign(self, arr):
+            storage.assign(values)
 
     def __repr__(self) -> str:
         return f"<{self.n}x{self.m} ti.Matrix.field>"

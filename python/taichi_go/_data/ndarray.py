@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from taichi_go import _dtypes, _native, _runtime, _tracing
-from taichi_go._data import bulk, indexing, memory
+from taichi_go._data import bulk, indexing, memory, watching
 from taichi_go._data.axes import MAX_AXES, MAX_EXTENT, integers
 from taichi_go._data.exchange import Exchange, as_whole
+from taichi_go._data.storage import ArrayStorage
 from taichi_go._errors import TaichiRuntimeError
 from taichi_go._matrix import live_view
 from taichi_go.types._annotations import NdarrayType
@@ -54,21 +55,37 @@ class Ndarray(Exchange):
     def fill(self, val: Any) -> None:
         """Set every element to `val`. A number fills every entry of a vector or matrix."""
         _tracing.require_python_scope("fill() of an ndarray")
-        bulk.fill(self._array, indexing.as_element(val, self.dtype, self._element_shape))
+        element = indexing.as_element(val, self.dtype, self._element_shape)
+        with watching.current.write([self]):
+            bulk.fill(self._array, element)
 
     def copy_from(self, other: "Ndarray") -> None:
         """Copy the elements of an ndarray of the same shape, converting their type."""
         if not isinstance(other, Ndarray):
             raise TypeError(f"copy_from() takes an ndarray, not {type(other).__name__}; for others use from_numpy()")
-        self.from_numpy(other._array)
+        values = as_whole(other._array, self.shape, self._element_shape)
+        with watching.current.copy([(self, other)]):
+            self.from_numpy(values)
 
     def to_numpy(self, dtype: Any = None, *, copy: bool | None = True) -> np.ndarray:
         """Return the elements, with the axes of a vector or matrix last. `copy=False` gives a view of the memory."""
+        watching.current.read(self)
         return self._export(dtype, copy)
 
     def from_numpy(self, arr: Any) -> None:
         """Copy the elements from an array of the same shape, converting their type."""
-        bulk.copy(self._array, as_whole(arr, self.shape, self._element_shape), len(self._element_shape))
+        values = as_whole(arr, self.shape, self._element_shape)
+        with watching.current.assign(self, arr):
+            bulk.copy(self._array, values, len(self._element_shape))
+
+    def _open(self) -> ArrayStorage:
+        return ArrayStorage(self._array)
+
+    def _scalars(self) -> list["Ndarray"]:
+        return [self]
+
+    def _placed_derivative(self, role: str) -> "Ndarray | None":
+        return self.grad if role == "grad" else None
 
     def _shared_array(self) -> np.ndarray:
         return self._array
@@ -122,15 +139,21 @@ class ScalarNdarray(_native.Cells, Ndarray):
 
     def _get_item(self, key: Any) -> Any:
         index = self._locate(key)
-        self._bind_cells(self._array)
-        value = self.dtype._convert(0) if index is None else self._array[index].item()
+        watching.serve_in_c(self, self._array)
+        if index is None:
+            value = self.dtype._convert(0)
+        else:
+            value = self._array[index].item()
+            watching.current.read(self, index)
         return int(value) if isinstance(value, bool) else value
 
     def _set_item(self, key: Any, value: Any) -> None:
         index = self._locate(key)
-        self._bind_cells(self._array)
+        watching.serve_in_c(self, self._array)
         if index is not None:
-            self._array[index] = self.dtype._convert(value)
+            number = self.dtype._convert(value)
+            with watching.current.write([self], index):
+                self._array[index] = number
 
     def __repr__(self) -> str:
         return "<ti.ndarray>"
@@ -141,12 +164,23 @@ class _TensorNdarray(Ndarray):
 
     def __getitem__(self, key: Any) -> Any:
         index = self._locate(key)
-        return live_view(np.zeros(self._element_shape, self.dtype.numpy) if index is None else self._array[index])
+        if index is None:
+            return live_view(np.zeros(self._element_shape, self.dtype.numpy))
+        element = live_view(self._array[index])
+        return element if watching.current is watching.NOBODY else self._watched(element, index)
+
+    def _watched(self, element: Any, index: tuple[int, ...]) -> Any:
+        return watching.watched_element(element, [(self, index + entry) for entry in np.ndindex(self._element_shape)])
 
     def __setitem__(self, key: Any, value: Any) -> None:
         index = self._locate(key)
-        if index is not None:
-            self._array[index] = indexing.as_element(value, self.dtype, self._element_shape)
+        if index is None:
+            return
+        element = indexing.as_element(value, self.dtype, self._element_shape)
+        if watching.current is watching.NOBODY:
+            self._array[index] = element
+        else:
+            self._watched(live_view(self._array[index]), index).fill(element)
 
 
 class VectorNdarray(_TensorNdarray):

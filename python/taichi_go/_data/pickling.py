@@ -31,7 +31,7 @@ def reduce_field(field: Field) -> tuple[Any, ...]:
         "element": _describe(field),
         "shape": scalars[0].shape,
         "offset": scalars[0]._offset,
-        "name": field._name,
+        "name": field._given_name(),
         "values": [scalar.to_numpy(copy=None) for scalar in scalars],
         **{role: [_values_if_placed(scalar._derivative(role)) for scalar in scalars] for role in DERIVATIVES},
     }
@@ -63,8 +63,8 @@ def _values_if_placed(scalar: Any) -> Any:
 
 def _describe(field: Field) -> dict[str, Any]:
     if isinstance(field, StructField):
-        members = {name: _describe(member) for name, member in field._members.items()}
-        return {"members": members, "methods": dict(field._methods)}
+        members = {name: _describe(member) for name, member in field.field_dict.items()}
+        return {"members": members, "methods": dict(field._struct_methods())}
     if len({scalar.dtype for scalar in field._scalars()}) > 1:
         raise pickle.PicklingError("the entries of this field differ in type; pickle them one by one")
     return {"shape": field._element_shape if isinstance(field, MatrixField) else (), "dtype": field.dtype.name}

@@ -71,6 +71,9 @@ class QuantStorage(Storage):
             values[part] = quant_codec.decode(encoding, flat, self.dtype).reshape(words.shape)
         return values
 
+    def activate_all(self) -> None:
+        self._open_words().activate_all()
+
     def assign(self, values: np.ndarray) -> None:
         self._update(lambda part, flat: values[part].flat[flat])
 

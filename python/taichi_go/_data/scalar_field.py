@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from taichi_go import _native, _tracing
-from taichi_go._data import indexing
+from taichi_go._data import indexing, watching
 from taichi_go._data.exchange import as_whole
 from taichi_go._data.field import Field
 from taichi_go._data.quant_storage import QuantStorage
@@ -63,6 +63,13 @@ class ScalarField(_native.Cells, Field):
             self._derivatives.setdefault(role, ScalarField(self._dtype, name, role, self._declared_at))
         return self._derivatives[role]
 
+    def _placed_derivative(self, role: str) -> "ScalarField | None":
+        derivative = self._derivatives.get(role)
+        return derivative if derivative is not None and derivative._leaf is not None else None
+
+    def _form(self) -> tuple[int, ...]:
+        return ()
+
     def _how_to_place(self) -> str:
         field = f"the field declared at {self._declared_at}"
         if self._role == "primal":
@@ -83,7 +90,7 @@ class ScalarField(_native.Cells, Field):
     def _open_for_subscripts(self) -> Storage:
         storage = self._open()
         if storage.view is not None:
-            self._bind_cells(storage.view, self._offset)
+            watching.serve_in_c(self, storage.view, self._offset)
             if storage.is_closed:  # Another thread destroyed the tree meanwhile.
                 _native.forget_routes()
         return storage
@@ -93,7 +100,11 @@ class ScalarField(_native.Cells, Field):
             return self._traced_read(key)
         storage = self._open_for_subscripts()
         index = indexing.locate(key, self._shape, self._offset)
-        value = self._dtype._convert(0) if index is None else storage.read(index)
+        if index is None:
+            value = self._dtype._convert(0)
+        else:
+            value = storage.read(index)
+            watching.current.read(self, index)
         return int(value) if isinstance(value, bool) else value
 
     def _set_item(self, key: Any, value: Any) -> None:
@@ -103,10 +114,14 @@ class ScalarField(_native.Cells, Field):
         storage = self._open_for_subscripts()
         index = indexing.locate(key, self._shape, self._offset)
         if index is not None:
-            storage.write(index, self._dtype._convert(value))
+            number = self._dtype._convert(value)
+            with self._writing(index):
+                storage.write(index, number)
 
     def _fill(self, value: Any) -> None:
-        self._open().fill(indexing.as_element(value, self._dtype, ()))
+        storage, element = self._open(), indexing.as_element(value, self._dtype, ())
+        with self._writing():
+            storage.fill(element)
 
     def _shared_array(self) -> np.ndarray | None:
         return self._open().view
@@ -119,11 +134,14 @@ class ScalarField(_native.Cells, Field):
 
         `copy=False` gives a view of the field's memory or raises ValueError; `copy=None` copies only if it must.
         """
+        watching.current.read(self)
         return self._export(dtype, copy)
 
     def from_numpy(self, arr: Any) -> None:
         """Copy the elements from an array of the same shape, converting their type."""
-        self._open().assign(as_whole(arr, self._shape, ()))
+        storage, values = self._open(), as_whole(arr, self._shape, ())
+        with watching.current.assign(self, arr):
+            storage.assign(values)
 
     def __repr__(self) -> str:
         return "<ti.field>"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from taichi_go import _native, _tracing
-from taichi_go._data import bitpacked, pending
+from taichi_go._data import bitpacked, pending, watching
 from taichi_go._data.axes import Axis, check_extents, check_offset, integers
 from taichi_go._data.tree import SPARSE_KINDS, Node, Origin, Tree, live_trees
 from taichi_go._errors import TaichiRuntimeError, TaichiTypeError
@@ -92,7 +92,14 @@ class SNode:
         """Deactivate every cell of the sparse nodes at and below this one."""
         _tracing.require_python_scope("deactivate_all()")
         if not self._tree.is_open and any(node.kind in SPARSE_KINDS for node in self._node.walk()):
+            fields = (node.field and node.field() for node in self._sparse_places())
+            watching.current.rearrange("deactivate_all()", [field for field in fields if field is not None])
             _native.sparse_clear(self._tree._memory, self._levels()[0])
+
+    def _sparse_places(self) -> Iterator[Node]:
+        for node in self._node.walk():
+            if node.kind in SPARSE_KINDS:
+                yield from (below for below in node.walk() if below.kind == "place")
 
     @property
     def _id(self) -> int:

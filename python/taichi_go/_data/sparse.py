@@ -1,6 +1,9 @@
 """Python scope's way into sparse trees. Nothing else in this package knows how they are stored."""
 
+import functools
+import itertools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -79,6 +82,18 @@ class SparseStorage(Storage):
     def fill(self, element: np.ndarray) -> None:
         arena, places, _ = self.active_cells(True)
         arena[places] = element
+
+    def activate_all(self) -> None:
+        extents = self._holder._extents()
+        steps = [size // extents.get(axis, 1) for axis, size in zip(self._axes, self._shape)]
+        for index in itertools.product(*(range(0, size, step) for size, step in zip(self._shape, steps))):
+            self._locate(index, True)
+
+    def save(self, index: Index | None) -> Callable[[], None]:
+        if index is not None:
+            return super().save(index)
+        arena, places, _ = self.active_cells(True)
+        return functools.partial(arena.put, places, arena[places])
 
     def wipe(self) -> None:
         """Zero the inactive cells of bitmasked nodes too, whose contents come back when they are activated."""

@@ -4,8 +4,9 @@ Indices here are zero-based and in range, and values already have the field's ty
 """
 
 import abc
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,16 @@ class Storage(abc.ABC):
     def close(self) -> None:
         """Let go of the tree's memory."""
         self.is_closed, self.view = True, None
+
+    def activate_all(self) -> None:
+        """Make every cell active. Dense ones always are."""
+        return
+
+    def save(self, index: Index | None) -> Callable[[], None]:
+        """Return what puts one scalar, or with no index every element, back as it is now."""
+        if index is None:
+            return functools.partial(self.assign, self.to_array())
+        return functools.partial(self.write, index, self.read(index))
 
     @abc.abstractmethod
     def read(self, index: Index) -> Any:
@@ -105,6 +116,30 @@ class DenseStorage(Storage):
 
     def fill(self, element: np.ndarray) -> None:
         bulk.fill(self._blocks, element)
+
+
+class ArrayStorage(Storage):
+    """The scalars of an ndarray. An index includes the axes of its vectors or matrices."""
+
+    view: np.ndarray
+
+    def __init__(self, array: np.ndarray) -> None:
+        self.view, self.dtype = array, array.dtype
+
+    def read(self, index: Index) -> Any:
+        return self.view[index].item()
+
+    def write(self, index: Index, value: Any) -> None:
+        self.view[index] = value
+
+    def to_array(self) -> np.ndarray:
+        return self.view.copy()
+
+    def assign(self, values: np.ndarray) -> None:
+        bulk.copy(self.view, values, 0)
+
+    def fill(self, element: np.ndarray) -> None:
+        bulk.fill(self.view, element)
 
 
 def _merge(digits: list[dict[str, int]], position: int) -> list[tuple[int, int]]:

@@ -11,43 +11,58 @@ from taichi_go._data.exchange import as_whole
 from taichi_go._data.field import Field
 from taichi_go._data.scalar_field import ScalarField
 from taichi_go._errors import TaichiTypeError
-from taichi_go._struct import Record, Struct
+from taichi_go._struct import Record, Struct, members_of
 
 
 class StructField(Field):
     """A field of structs. `field.name` is the field of one member, and in Python scope `field[i]` is a live view."""
 
     def __init__(self, members: Mapping[str, Field], methods: Mapping[str, Any], name: str = "") -> None:
-        # A member may hide a method such as `parent`, so the code here calls methods through the class.
-        vars(self).update(members)
-        self._members = dict(members)
-        self._methods = methods
-        self._name = name
-        self._derivatives: dict[str, StructField] = {}
+        # A member may hide a public method such as `parent`, so the package calls those through the class.
+        vars(self).update({key: member for key, member in members.items() if not _is_private_method(key)})
+        self.__members = dict(members)
+        self.__methods = methods
+        self.__name = name
+        self.__derivatives: dict[str, StructField] = {}
 
     @property
     def keys(self) -> list[str]:
         """The names of the members."""
-        return list(self._members)
+        return list(self.__members)
+
+    @property
+    def field_dict(self) -> dict[str, Any]:
+        """The field of each member, by name."""
+        return dict(self.__members)
 
     def get_member_field(self, key: str) -> Any:
         """Return the field of one member. It shares this field's memory."""
-        return self._members[key]
+        return self.__members[key]
+
+    def _given_name(self) -> str:
+        return self.__name
+
+    def _struct_methods(self) -> Mapping[str, Any]:
+        return self.__methods
 
     def _scalars(self) -> Iterator[ScalarField]:
-        for member in self._members.values():
+        for member in self.__members.values():
             yield from member._scalars()
 
     def _derivative(self, role: str) -> "StructField | None":
-        if role not in self._derivatives:
-            members = {name: found for name, member in self._members.items() if (found := member._derivative(role))}
+        if role not in self.__derivatives:
+            members = {name: found for name, member in self.__members.items() if (found := member._derivative(role))}
             if not members:
                 return None
-            self._derivatives.setdefault(role, StructField(members, self._methods, f"{self._name}.{role}"))
-        return self._derivatives[role]
+            self.__derivatives.setdefault(role, StructField(members, self.__methods, f"{self.__name}.{role}"))
+        return self.__derivatives[role]
+
+    def _paired_with(self, other: Field) -> list[tuple[ScalarField, ScalarField]]:
+        parts = other.field_dict if isinstance(other, StructField) else other
+        return [pair for member, part in self._pair_known(parts) for pair in member._paired_with(part)]
 
     def _check_placed(self) -> None:
-        for member in self._members.values():
+        for member in self.__members.values():
             member._check_placed()
 
     def __getitem__(self, key: Any) -> Any:
@@ -56,7 +71,7 @@ class StructField(Field):
         first = self._first()
         first._open()
         indices = indexing.plain_index(key, first._shape) or indexing.as_indices(key, len(first._shape))
-        return Struct._of(_LiveMembers(self._members, indices), self._methods)
+        return Struct._of(_LiveMembers(self.__members, indices), self.__methods)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if _tracing.is_compiling():
@@ -67,21 +82,26 @@ class StructField(Field):
 
     def _split(self, value: Any) -> Iterator[tuple[Field, np.ndarray]]:
         """Pair each scalar or matrix field with its checked part of `value`, so that a bad value changes nothing."""
-        for member, part in self._pair_members(value._members if isinstance(value, Record) else value):
+        for member, part in self._pair_members(members_of(value) if isinstance(value, Record) else value):
             if isinstance(member, StructField):
                 yield from member._split(part)
             else:
                 yield member, indexing.as_element(part, member.dtype, getattr(member, "_element_shape", ())).copy()
 
     def _pair_members(self, parts: Any) -> list[tuple[Field, Any]]:
-        if not isinstance(parts, Mapping) or set(parts) != set(self._members):
+        if not isinstance(parts, Mapping) or set(parts) != set(self.__members):
             found = list(parts) if isinstance(parts, Mapping) else type(parts).__name__
-            raise TaichiTypeError(f"expected a struct or a dict with the members {list(self._members)}, got {found}")
-        return [(member, parts[name]) for name, member in self._members.items()]
+            raise TaichiTypeError(f"expected a struct or a dict with the members {list(self.__members)}, got {found}")
+        return [(member, parts[name]) for name, member in self.__members.items()]
+
+    def _pair_known(self, parts: Any) -> list[tuple[Field, Any]]:
+        """As in Taichi, entries that name no member are ignored."""
+        known = {k: v for k, v in parts.items() if k in self.__members} if isinstance(parts, Mapping) else parts
+        return self._pair_members(known)
 
     def _fill(self, value: Any) -> None:
         is_whole = isinstance(value, Record | Mapping)
-        for field, element in list(self._split(value)) if is_whole else [(m, value) for m in self._members.values()]:
+        for field, element in list(self._split(value)) if is_whole else [(m, value) for m in self.__members.values()]:
             field._fill(element)
 
     def _export(self, dtype: Any, copy: bool | None) -> np.ndarray:
@@ -89,36 +109,39 @@ class StructField(Field):
 
     def to_numpy(self, *, copy: bool | None = True) -> dict[str, Any]:
         """Return a dict of each member's elements. See `ScalarField.to_numpy` for `copy`."""
-        return {name: type(member).to_numpy(member, copy=copy) for name, member in self._members.items()}
+        return {name: type(member).to_numpy(member, copy=copy) for name, member in self.__members.items()}
 
     def from_numpy(self, array_dict: Mapping[str, Any]) -> None:
         """Copy the elements from a dict that has an array for each member."""
         for field, values in list(self._split_arrays(array_dict)):
             field.from_numpy(values)
 
-    def _split_arrays(self, arrays: Any) -> Iterator[tuple[Field, np.ndarray]]:
-        # As in Taichi, entries that name no member are ignored.
-        known = {k: v for k, v in arrays.items() if k in self._members} if isinstance(arrays, Mapping) else arrays
-        for member, part in self._pair_members(known):
+    def _split_arrays(self, arrays: Any) -> Iterator[tuple[Field, Any]]:
+        for member, part in self._pair_known(arrays):
             if isinstance(member, StructField):
                 yield from member._split_arrays(part)
             else:
-                yield member, as_whole(part, member.shape, getattr(member, "_element_shape", ()))
+                as_whole(part, member.shape, getattr(member, "_element_shape", ()))  # A bad one must change nothing.
+                yield member, part
 
     def to_torch(self, device: Any = None, keep_dims: bool = False) -> dict[str, Any]:
         """Return a dict of each member's elements as PyTorch tensors."""
-        return {name: type(member).to_torch(member, device, keep_dims) for name, member in self._members.items()}
+        return {name: type(member).to_torch(member, device, keep_dims) for name, member in self.__members.items()}
 
     def from_torch(self, array_dict: Mapping[str, Any]) -> None:
         """Copy the elements from a dict that has a PyTorch tensor for each member."""
         StructField.from_numpy(self, array_dict)
 
     def __repr__(self) -> str:
-        return f"<ti.Struct.field of {', '.join(self._members)}>"
+        return f"<ti.Struct.field of {', '.join(self.__members)}>"
 
     def __getattr__(self, name: str) -> Any:
         """Members are plain attributes. This method lets type checkers accept them."""
         raise AttributeError(f"the field has no member '{name}'")
+
+
+def _is_private_method(name: str) -> bool:
+    return name.startswith("_") and hasattr(StructField, name)
 
 
 class _LiveMembers(MutableMapping[str, Any]):

@@ -9,6 +9,7 @@ from taichi_go._frontend.proxy import current, is_compiling
 
 if TYPE_CHECKING:
     from taichi_go._data import Tree
+    from taichi_go._data.tree import Node
     from taichi_go._extension import Handle
     from taichi_go._frontend.signature import Signature
 
@@ -30,6 +31,8 @@ class Transformed(NamedTuple):
 
     program: Handle
     trees: tuple[Tree, ...]
+    places: frozenset[Node]
+    """The nodes of the fields that it uses."""
     pack_results: Callable[[Sequence[Any]], Any] | None
     """Builds the kernel's result from its scalars. None if the result is nothing, or one scalar."""
 
@@ -48,5 +51,5 @@ def transform(fn: Any, signature: Signature, bindings: Sequence[Any], autodiff: 
     # Decorating needs neither of these, so `import taichi_go` does not pay for them.
     from taichi_go._frontend import results, session
 
-    program, trees = session.Session(signature, bindings, autodiff).run()
-    return Transformed(program, trees, results.packer(signature.returns))
+    program, trees, places = session.Session(signature, bindings, autodiff).run()
+    return Transformed(program, trees, places, results.packer(signature.returns))

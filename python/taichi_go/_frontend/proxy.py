@@ -13,6 +13,8 @@ from taichi_go._errors import TaichiCompilationError, TaichiSyntaxError, TaichiT
 class _Current(threading.local):
     session: Any = None
     """The compilation that this thread is inside."""
+    is_replaying = False
+    """Whether a tape is launching gradients, some of which rightly have nothing to do."""
 
 
 current = _Current()
@@ -33,13 +35,13 @@ def apply(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Make the call `callee(*args, **kwargs)` in the kernel that is being compiled, and return its result."""
     if current.session is None:
         raise stale_proxy()
-    if callee is operator.setitem and type(args[2]) is Proxy and args[2]._updates(args[0], args[1]):
+    if callee is operator.setitem and type(args[2]) is Proxy and args[2]._proxy_updates(args[0], args[1]):
         # Python splits `x[i] += v` into a read, a sum and a write. Put together again, it is atomic.
-        name, target, operand = args[2]._update
+        name, target, operand = args[2]._proxy_update
         return apply(Builtin(f"proxy.update.{name}"), target, operand)
     result = current.session.apply(callee, args, kwargs)
     if callee is operator.getitem and type(result) is Proxy:
-        object.__setattr__(result, "_subscript", args)
+        object.__setattr__(result, "_proxy_subscript", args)
     return result
 
 
@@ -75,7 +77,7 @@ def _reflected(function: Callable[[Any, Any], Any]) -> Any:
 def _in_place(function: Callable[[Any, Any], Any]) -> Any:
     def method(self: Proxy, other: Any) -> Any:
         result = apply(function, self, other)
-        object.__setattr__(result, "_update", (function.__name__, self, other))
+        object.__setattr__(result, "_proxy_update", (function.__name__, self, other))
         return result
 
     return method
@@ -92,19 +94,20 @@ def _rounding(name: str) -> Any:
 class Proxy:
     """A value that only the running kernel will know. Each operation on it adds to the kernel."""
 
-    __slots__ = ("_number", "_session", "_subscript", "_update")
-    _number: int
-    _session: object
-    _subscript: Any
-    _update: Any
+    # Prefixed, since any other attribute may be the member of a struct.
+    __slots__ = ("_proxy_number", "_proxy_session", "_proxy_subscript", "_proxy_update")
+    _proxy_number: int
+    _proxy_session: object
+    _proxy_subscript: Any
+    _proxy_update: Any
 
     def __init__(self, session: object, number: int) -> None:
         for name, value in zip(self.__slots__, (number, session, None, None), strict=True):
             object.__setattr__(self, name, value)
 
-    def _updates(self, owner: Any, key: Any) -> bool:
+    def _proxy_updates(self, owner: Any, key: Any) -> bool:
         """Tell whether this is what `owner[key] += ...`, or one of its kin, is about to write."""
-        read = self._update and self._update[1]._subscript
+        read = self._proxy_update and self._proxy_update[1]._proxy_subscript
         return bool(read) and read[0] is owner and read[1] is key
 
     __add__, __radd__, __iadd__ = _binary(operator.add), _reflected(operator.add), _in_place(operator.add)
@@ -133,11 +136,14 @@ class Proxy:
     def __divmod__(self, other: Any) -> tuple[Any, Any]:
         return self // other, self % other
 
+    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
+        return other // self, other % self
+
     def __setitem__(self, key: Any, value: Any) -> None:
         apply(operator.setitem, self, key, value)
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
+        if name.startswith("__") and name.endswith("__"):
             raise AttributeError(name)
         try:
             return apply(Builtin("proxy.getattr"), self, name)
@@ -158,7 +164,7 @@ class Proxy:
         return iter(apply(Builtin("proxy.items"), self))
 
     def __repr__(self) -> str:
-        if current.session is None or current.session.token is not self._session:
+        if current.session is None or current.session.token is not self._proxy_session:
             return "<a run-time value of a kernel>"
         return f"<{apply(Builtin('proxy.describe'), self)}>"
 

@@ -1,19 +1,19 @@
 """One compilation: starts the Go transformer and answers its questions. The other end is core/transform/wire."""
 
+import inspect
 import json
 import marshal
 import math
 import operator
-import warnings
 from collections.abc import Sequence
 from types import BuiltinFunctionType
 from typing import Any
 
-from taichi_go import _extension, _logging, _native, _runtime
+from taichi_go import _extension, _logging, _native, _runtime, _warnings
 from taichi_go._data import MatrixField, SNode, StructField, Tree, read_marks
 from taichi_go._data.field import DERIVATIVES
 from taichi_go._data.tree import Node
-from taichi_go._frontend import locations, mistakes, proxy
+from taichi_go._frontend import ArraySpec, locations, mistakes, proxy
 from taichi_go._frontend.builtin_names import Contents
 from taichi_go._frontend.functions import signature_of
 from taichi_go._frontend.signature import EMPTY, Signature
@@ -23,6 +23,11 @@ from taichi_go.types import ArgPackType
 
 # The items of the list that bindings/cpython/host.c works on.
 _HANDLER, _REPLY, _EXCEPTION = range(3)
+
+_VARYING_MODULES = ("random", "_random", "numpy.random", "secrets", "uuid", "time")
+
+_logged: set[tuple[str, int, str]] = set()  # so that the instances and derivatives of a kernel do not repeat a notice
+_runtime.on_reset(_logged.clear)
 
 
 class Session:
@@ -36,20 +41,31 @@ class Session:
         self.token = self._values.token
         self._channel: list[Any] = [None, None, None]
         self._raised: list[Exception] = []
+        self._places: set[Node] = set()
         self._operands: Any = None
         self._result: Any = None
 
-    def run(self) -> tuple[_extension.Handle, tuple[Tree, ...]]:
-        """Return the kernel's program, and the trees of the fields that it uses."""
+    def run(self) -> tuple[_extension.Handle, tuple[Tree, ...], frozenset[Node]]:
+        """Return the kernel's program, and the trees and the nodes of the fields that it uses."""
         outer, proxy.current.session = proxy.current.session, self
         self._channel[_HANDLER] = self._answer
         try:
             program = self._call_go("Transform", _native.HOST_EXCHANGE, id(self._channel))
-            return _extension.Handle("Program", program), self._result
+            handle = _extension.Handle("Program", program)
+            if self.autodiff == "reverse" and not self._has_gradient() and not proxy.current.is_replaying:
+                _warnings.warn(
+                    f"{self._job[0].source.name}.grad() can have no effect, since none of its fields and arrays has "
+                    "a gradient. Create them with needs_grad=True, or tensors with requires_grad=True."
+                )
+            return handle, self._result, frozenset(self._places)
         finally:
             proxy.current.session = outer
             # Tracebacks refer to the session, and must not keep the user's fields alive through it.
             vars(self).clear()
+
+    def _has_gradient(self) -> bool:
+        fields = [field for node in self._places if node.field and (field := node.field())]
+        return any(field._placed_derivative("grad") for field in fields) or _any_needs_grad(self._job[1])
 
     def apply(self, callee: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Make a call in the kernel, at the point where the transformer is waiting for Python."""
@@ -158,6 +174,8 @@ class Session:
             from taichi_go._frontend import foreign_math
 
             function = foreign_math.substitute(function)
+        if name := _varying_function(function):
+            self.apply(proxy.Builtin("proxy.frozen_call"), (name,), {})
         copies = [k for k, arg in enumerate(args) if type(arg) is list and arg[0] in ("list", "dict")]
         before = [_members(given[k]) for k in copies]
         result = values.encode(function(*given, **named))
@@ -168,6 +186,7 @@ class Session:
         field, values = self._values.objects[handle], self._values
         if isinstance(field, SNode):
             places = [node for node in (field._node, *field._node.children) if node.kind == "place"]
+            self._places.update(places)
             tree, *_ = own = self._leaf(field, _offset_of(field._node))
             leaves = (own, *[(tree, node.id, _offset_of(node)) for node in places])
             held = [scalar for node in places if self.autodiff != "none" and node.field and (scalar := node.field())]
@@ -175,8 +194,9 @@ class Session:
             found = [_any_placed(held, role) for role in DERIVATIVES]
             return leaves, (), None, *values.encode_all(found)
         if isinstance(field, StructField):
-            return (), (), values.struct(field._members, field._methods), None, None
+            return (), (), values.struct(field.field_dict, field._struct_methods()), None, None
         field._check_placed()
+        self._places.update(scalar.snode._node for scalar in field._scalars())
         leaves = tuple([self._leaf(scalar.snode, scalar._offset) for scalar in field._scalars()])
         derivatives = [None, None]
         if self.autodiff != "none":
@@ -203,11 +223,23 @@ class Session:
 
     def _on_warn(self, category: str, text: str, site: str) -> None:
         place = json.loads(site)
+        while place.get("caller") and _warnings.is_internal(place["file"]):
+            place = place["caller"]
         if category:
             kind = {"Warning": Warning, "SyntaxWarning": SyntaxWarning}[category]
-            warnings.warn_explicit(text, kind, place["file"], place["line"])
-        else:
+            _warnings.warn_at(text, kind, place["file"], place["line"])
+        elif (notice := (place["file"], place["line"], text)) not in _logged:
+            _logged.add(notice)
             _logging.warn(text + locations.format(place).rstrip())
+
+
+def _varying_function(function: Any) -> str | None:
+    """Return the name of a function that draws random numbers or reads a clock, and None for any other."""
+    if not inspect.isroutine(function):
+        return None
+    module = getattr(function, "__module__", None) or type(getattr(function, "__self__", None)).__module__
+    is_varying = any(module == each or module.startswith(each + ".") for each in _VARYING_MODULES)
+    return f"{function.__name__}()" if is_varying else None
 
 
 def _spread(annotation: Any, binding: Any) -> Any:
@@ -215,6 +247,13 @@ def _spread(annotation: Any, binding: Any) -> Any:
     if not isinstance(annotation, ArgPackType) or binding is None:
         return binding
     return Contents({name: _spread(annotation.members[name], inner) for name, inner in binding.items()})
+
+
+def _any_needs_grad(bindings: Any) -> bool:
+    return any(
+        _any_needs_grad(each.values()) if type(each) is dict else type(each) is ArraySpec and each.needs_grad
+        for each in bindings
+    )
 
 
 def _members(container: Any) -> list[Any]:

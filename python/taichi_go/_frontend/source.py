@@ -27,12 +27,19 @@ def enclosing_class(fn: FunctionType) -> str | None:
     return outer[-1] if outer and outer[-1] != "<locals>" else None
 
 
+def _mangling_class(fn: FunctionType) -> str | None:
+    """Return the innermost class around `fn`, however many functions lie between."""
+    names = getattr(fn.__code__, "co_qualname", fn.__qualname__).split(".")
+    classes = [name for name, inner in zip(names, names[1:]) if "<locals>" not in (name, inner)]
+    return classes[-1] if classes else None
+
+
 class Source:
     """The text of a function. It is read at decoration, since the file may be edited before the first call."""
 
     def __init__(self, fn: FunctionType) -> None:
         self._code = code = fn.__code__
-        self._class_name = enclosing_class(fn)
+        self._class_name = _mangling_class(fn)
         self._table: bytes | None = None
         self.file, self.name = code.co_filename, code.co_name
         linecache.checkcache(self.file)

@@ -74,6 +74,8 @@ def encode(definition: ast.FunctionDef, line_offset: int, class_name: str | None
             last = node.iter
         elif kind is ast.comprehension:
             first, last = node.target, node.iter
+        elif kind is ast.Name:
+            node.id = _mangled(node.id, class_name)
         elif kind is ast.Attribute:
             node.attr = _mangled(node.attr, class_name)
         elif kind is ast.Tuple and any(type(item) is ast.Slice for item in node.elts):
@@ -95,7 +97,7 @@ def encode(definition: ast.FunctionDef, line_offset: int, class_name: str | None
 
 
 def _mangled(name: str, class_name: str | None) -> str:
-    """Return the attribute that `x.name` means inside a class: Python renames those like `__secret`."""
+    """Return what a variable's or an attribute's name means inside a class: Python renames those like `__secret`."""
     if class_name and name.startswith("__") and not name.endswith("__") and class_name.strip("_"):
         return f"_{class_name.lstrip('_')}{name}"
     return name

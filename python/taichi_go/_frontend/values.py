@@ -19,7 +19,7 @@ from taichi_go._frontend.proxy import Builtin, Proxy, contains_proxy, stale_prox
 from taichi_go._frontend.signature import Signature
 from taichi_go._matrix import Matrix, from_entries
 from taichi_go._ops.ranges import GroupedNDRange, NDRange
-from taichi_go._struct import Record
+from taichi_go._struct import Record, members_of, methods_of
 from taichi_go.types import ArgPackType, MatrixType, NdarrayType, RefType, StructType, Template
 
 _PLAIN = frozenset({type(None), bool, int, float, str})
@@ -70,9 +70,9 @@ class Values:
         if kind in _PLAIN:
             return value
         if kind is Proxy:
-            if value._session is not self.token:
+            if value._proxy_session is not self.token:
                 raise stale_proxy()
-            return ["proxy", value._number]
+            return ["proxy", value._proxy_number]
         if name := builtin_names.NAMES.get(id(value)):
             return ["builtin", name]
         if depth > _MAX_DEPTH:
@@ -107,7 +107,7 @@ class Values:
             entries = value._entries
             return ["matrix", entries.shape, self.encode_all(entries.ravel().tolist(), depth), self.handle(value)]
         if issubclass(kind, Record):
-            return self.struct(value._members, value._methods, depth, self.handle(value))
+            return self.struct(members_of(value), methods_of(value), depth, self.handle(value))
         if kind is range:
             return ["range", (value.start, value.stop, value.step)]
         if kind is NDRange:

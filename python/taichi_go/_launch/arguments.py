@@ -10,7 +10,7 @@ from taichi_go._errors import TaichiRuntimeTypeError
 from taichi_go._frontend import ArraySpec
 from taichi_go._launch import arrays, templates
 from taichi_go._matrix import Matrix
-from taichi_go._struct import ArgPack, Struct
+from taichi_go._struct import ArgPack, Struct, members_of
 from taichi_go.types import ArgPackType, MatrixType, NdarrayType, StructType, Template
 from taichi_go.types._annotations import BuilderArgument, BuilderType
 
@@ -57,9 +57,9 @@ class Arguments:
     def _members(self, name: str, annotation: StructType | ArgPackType, value: Any) -> Any:
         if not isinstance(value, Struct if isinstance(annotation, StructType) else ArgPack):
             raise self._refusal(name, annotation, type(value).__name__)
-        if value._members.keys() != annotation.members.keys():
-            raise self._refusal(name, annotation, f"one with the members {list(value._members)}")
-        return value._members
+        if members_of(value).keys() != annotation.members.keys():
+            raise self._refusal(name, annotation, f"one with the members {list(members_of(value))}")
+        return members_of(value)
 
     def _entries(self, name: str, annotation: MatrixType, value: Any) -> list[Any]:
         shape = annotation.shape
@@ -90,7 +90,7 @@ def snapshot(annotation: Any, value: Any) -> Any:
     if isinstance(annotation, Template):
         return templates.snapshot(value)
     if isinstance(annotation, ArgPackType) and isinstance(value, ArgPack):
-        return ArgPack._of({m: snapshot(annotation.members.get(m), part) for m, part in value._members.items()}, {})
+        return ArgPack._of({m: snapshot(annotation.members.get(m), part) for m, part in members_of(value).items()}, {})
     return value if isinstance(annotation, NdarrayType) or type(value) in (int, float) else copy.deepcopy(value)
 
 

@@ -30,6 +30,7 @@ class Instance:
     def __init__(self, transformed: Transformed, config: Config, last_stream: bytearray, replays: bool) -> None:
         self.program: Handle = transformed.program
         self.trees = transformed.trees
+        self.places = transformed.places
         self.watchers: list[Any] = []
         self._pack_results = transformed.pack_results
         self._config = config

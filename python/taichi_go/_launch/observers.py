@@ -25,6 +25,10 @@ class Launch:
         """Returns the same call of the "reverse", "forward" or "validate" form of the kernel."""
         return Launch(self.kernel._derivative(autodiff), self.arguments, self.stream)
 
+    def instance(self) -> Any:
+        """Returns the instance of the kernel that serves this call."""
+        return self.kernel._instance_for(self.kernel._take_apart(self.arguments, {}))
+
     def run(self) -> Any:
         """Launches the kernel, through the observers."""
         proceed: Callable[[Launch], Any] = _perform

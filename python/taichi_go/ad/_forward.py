@@ -1,12 +1,14 @@
 """Forward mode: the derivatives of everything, along one direction of one field."""
 
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from taichi_go import _compat, _data
+from taichi_go._data.watching import Index
 from taichi_go._launch.observers import Launch
 from taichi_go.ad import _clearing
 from taichi_go.ad._recording import Recorder
@@ -21,6 +23,8 @@ class FwdMode(Recorder):
         seed: The direction, with a number for each scalar of `param`. It may be left out if there is only one.
         clear_gradients: Zero the duals of all fields first.
     """
+
+    _role = "dual"
 
     insert = _compat.inner_method("ad.FwdMode.insert")
     clear_seed = _compat.inner_method("ad.FwdMode.clear_seed")
@@ -61,7 +65,33 @@ class FwdMode(Recorder):
         return direction.reshape(shape)
 
     def _launch(self, launch: Launch, proceed: Callable[[Launch], Any]) -> Any:
-        return proceed(launch.derivative("forward"))
+        forward = launch.derivative("forward")
+        result = proceed(forward)
+        self._usage.add_launch(forward)
+        return result
+
+    @contextlib.contextmanager
+    def _overwriting(self, owner: Any, index: Index | None, cuts: bool) -> Iterator[None]:
+        yield
+        dual = owner._placed_derivative("dual")
+        if dual is None or not cuts:
+            return
+        if index is None:
+            dual.fill(0)
+        elif owner not in self.param._scalars() and dual._open().read(index):  # The input may be set late.
+            dual._open().write(index, 0.0)
+
+    @contextlib.contextmanager
+    def _copying(self, target: Any, source: Any) -> Iterator[None]:
+        is_input = target in self.param._scalars() and not self._has_used(target)
+        yield
+        dual, given = target._placed_derivative("dual"), source._placed_derivative("dual")
+        if dual is not None and not is_input:
+            with self._hiding():
+                if given is None:
+                    dual.fill(0)
+                else:
+                    dual.copy_from(given)
 
     def _call_replaced(self, wrapper: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         # The user's gradient is for reverse mode only.

@@ -1,12 +1,15 @@
 """Compares a tape's gradients with finite differences, by running its launches again from nearby inputs."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from taichi_go import _data
 from taichi_go._data.tree import SPARSE_KINDS
+from taichi_go._data.watching import Index
 from taichi_go._errors import TaichiAssertionError, UnsupportedError
 from taichi_go._launch import arrays
 from taichi_go._launch.observers import Launch
@@ -23,36 +26,36 @@ class _Input:
 
     def __init__(self, source: Any, position: int) -> None:
         self.name = f"grad_check[{position}]"
-        self._source = source
+        self.source = source
         if self.values().dtype != np.float64:
             raise RuntimeError(f"finite differences need f64, but {self.name} holds {self.values().dtype}")
         self.gradient_before = self.gradient()
 
     @property
     def _views(self) -> tuple[np.ndarray, np.ndarray] | None:
-        is_field = isinstance(self._source, _data.ScalarField | _data.MatrixField)
-        return None if is_field else views(self._source, self.name)
+        is_field = isinstance(self.source, _data.ScalarField | _data.MatrixField)
+        return None if is_field else views(self.source, self.name)
 
     def values(self) -> np.ndarray:
-        return self._views[0].copy() if self._views else self._source.to_numpy()
+        return self._views[0].copy() if self._views else self.source.to_numpy()
 
     def gradient(self) -> np.ndarray:
-        return self._views[1].copy() if self._views else self._source.grad.to_numpy()
+        return self._views[1].copy() if self._views else self.source.grad.to_numpy()
 
     def move(self, by: np.ndarray) -> None:
         if self._views:
             self._views[0][...] += by
         else:
-            self._source.from_numpy(self.values() + by)
+            self.source.from_numpy(self.values() + by)
 
 
 class GradientCheck:
-    """Keeps every launch of a tape, hidden ones too, and the memory that they use as it was before the first."""
+    """Keeps every launch and write of a tape, hidden launches too, and their memory as it was before the first."""
 
     def __init__(self, loss: Loss, sources: Sequence[Any]) -> None:
         self._loss = loss
         self._inputs = [_Input(source, position) for position, source in enumerate(sources)]
-        self._launches: list[Launch] = []
+        self._steps: list[Callable[[], Any]] = []
         self._initial: dict[Any, tuple[np.ndarray, np.ndarray]] = {}
 
     def observe(self, launch: Launch, proceed: Callable[[Launch], Any]) -> Any:
@@ -67,12 +70,34 @@ class GradientCheck:
         for parameter, argument in zip(launch.kernel._signature.parameters, launch.arguments):
             if isinstance(parameter.annotation, NdarrayType):
                 used.append(arrays.view_of(argument, parameter.name, wants_grad=False).data)
+        self._keep(used)
+        self._steps.append(functools.partial(launch.kernel._dispatch, *launch.arguments))
+        return proceed(launch)
+
+    @contextlib.contextmanager
+    def observe_write(self, owner: Any, index: Index | None, cuts: bool) -> Iterator[None]:
+        """Note what Python stores in memory that a launch has used. An element of an input keeps its displacement."""
+        storage = owner._open()
+        before = None if index is None else storage.read(index)
+        yield
+        is_input = any(owner in getattr(each.source, "_scalars", tuple)() for each in self._inputs)
+        if index is None or cuts and not is_input:
+            self._steps.append(storage.save(index))
+        else:
+            change = storage.read(index) - before
+            self._steps.append(lambda: storage.write(index, storage.read(index) + change))
+
+    def observe_copy(self, target: Any, source: Any) -> None:
+        """Note a copy that is about to be made."""
+        for owner in (target, source):
+            self._keep([owner._array if isinstance(owner, _data.Ndarray) else owner.snode._tree._memory])
+        self._steps.append(functools.partial(target.copy_from, source))
+
+    def _keep(self, used: list[np.ndarray]) -> None:
         for memory in used:
             key = (memory.ctypes.data, memory.shape, memory.strides)
             if memory.flags.writeable and key not in self._initial:
                 self._initial[key] = memory, memory.copy()
-        self._launches.append(launch)
-        return proceed(launch)
 
     def note_gradients(self) -> None:
         """Remember what the gradients hold before the tape adds to them."""
@@ -111,8 +136,8 @@ class GradientCheck:
             memory[...] = contents
         original = checked.values()
         checked.move(offset)
-        for launch in self._launches:
-            launch.kernel._dispatch(*launch.arguments)
+        for step in self._steps:
+            step()
         loss = self._loss.read()
         checked.move(original - checked.values())
         return loss

@@ -1,20 +1,26 @@
 """Reverse mode: records launches, and then launches their gradients from the last to the first."""
 
+import contextlib
 import functools
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from taichi_go import _compat, _data, _runtime
+import numpy as np
+
+from taichi_go import _compat, _data, _runtime, _warnings
 from taichi_go._data import read_marks
+from taichi_go._data.watching import Index
+from taichi_go._frontend import proxy
 from taichi_go._launch import observers
 from taichi_go._launch.arguments import snapshot
 from taichi_go._launch.observers import Launch
-from taichi_go.ad import _clearing
+from taichi_go.ad import _clearing, _usage, _writes
 from taichi_go.ad._grad_check import GradientCheck
 from taichi_go.ad._loss import Loss
 from taichi_go.ad._recording import Recorder
-from taichi_go.types import ArgPackType, MatrixType, StructType, Template
+from taichi_go.types import ArgPackType, MatrixType, NdarrayType, StructType, Template
+
+_LARGEST_SNAPSHOT = 64 << 10  # bytes of an array argument; copying them costs about as much as recording a launch
 
 
 class Tape(Recorder):
@@ -26,6 +32,8 @@ class Tape(Recorder):
         validation: Raise where a kernel changes an element of a field that has been read. It needs `debug=True`.
         grad_check: Fields or arrays of f64 whose gradients are to be compared with finite differences.
     """
+
+    _role = "grad"
 
     insert = _compat.inner_method("ad.Tape.insert")
 
@@ -41,13 +49,17 @@ class Tape(Recorder):
         self.validation = validation
         self.grad_check = grad_check
         self._steps: list[Launch | functools.partial[Any]] = []
+        self._between: dict[int, list[Any]] = {}
+        """What Python did before each step: `Write`s, and functions that pass a gradient on."""
         self._state = "new"
+        self._replaced_calls = 0
+        self._copies_to_loss = False
         self._validates = bool(validation and _runtime.config().debug)
         self._check: GradientCheck | None = None
         self._mutable: dict[Any, list[tuple[int, Any]]] = {}
         if validation and not self._validates:
             message = "validation=True checks nothing unless debugging is on: call ti.init(debug=True)"
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
+            _warnings.warn(message)
 
     @property
     def calls(self) -> list[tuple[Any, tuple[Any, ...]]]:
@@ -92,13 +104,91 @@ class Tape(Recorder):
         if self._check:
             self._check.note_gradients()
         self._loss.seed()
-        for step in reversed(self._steps):
-            if isinstance(step, Launch):
-                step.derivative("reverse").run()
-            else:
-                _gradient_of(step.func)(*step.args, **step.keywords)
+        was_replaying, proxy.current.is_replaying = proxy.current.is_replaying, True
+        try:
+            self._go_back()
+        finally:
+            proxy.current.is_replaying = was_replaying
+        self._warn_of_no_gradient()
         if self._check:
             self._check.run()
+
+    def _go_back(self) -> None:
+        """Launch the gradients, each with the values that its kernel saw. In the end, Python's writes stand again."""
+        with contextlib.ExitStack() as afterwards:
+            for position in reversed(range(len(self._steps) + 1)):
+                for event in reversed(self._between.get(position, ())):
+                    if not isinstance(event, _writes.Write):
+                        event()
+                    elif redo := event.undo():
+                        afterwards.callback(redo)
+                        afterwards.callback(event.settle)
+                if position == 0:
+                    break
+                if isinstance(step := self._steps[position - 1], Launch):
+                    step.derivative("reverse").run()
+                else:
+                    _gradient_of(step.func)(*step.args, **step.keywords)
+
+    def _warn_of_no_gradient(self) -> None:
+        if self._copies_to_loss:
+            return
+        reaches_loss = False
+        for step in reversed(self._steps):
+            if not isinstance(step, Launch):
+                return
+            used = _usage.used_by(step.derivative("reverse"))
+            if any(each is self.loss for each in used):
+                reaches_loss = True
+                if any(each is not self.loss and _usage.is_differentiable(each) for each in used):
+                    return
+        if reaches_loss:
+            _warnings.warn(
+                "Every gradient of this tape is zero, since nothing from which the loss is computed has one. Give "
+                "needs_grad=True to the inputs and to every field in between."
+            )
+
+    def _note(self, event: Any) -> None:
+        self._between.setdefault(len(self._steps), []).append(event)
+
+    @contextlib.contextmanager
+    def _overwriting(self, owner: Any, index: Index | None, cuts: bool) -> Iterator[None]:
+        write = _writes.Write(owner, index, cuts=cuts)
+        with self._check.observe_write(owner, index, cuts) if self._check else contextlib.nullcontext():
+            yield
+        self._note(write)
+
+    @contextlib.contextmanager
+    def _copying(self, target: Any, source: Any) -> Iterator[None]:
+        is_seen = self._has_used(target)
+        # With nothing before it and nowhere to pass it, the gradient stays: the copy has set an input.
+        is_input = not is_seen and not _usage.is_differentiable(source)
+        write = None if is_input else _writes.Copy(target, source, is_seen)
+        if write and self._check:
+            self._check.observe_copy(target, source)
+        yield
+        if write:
+            self._note(write)
+            self._copies_to_loss |= target is self.loss
+
+    @contextlib.contextmanager
+    def assign(self, target: Any, source: Any) -> Iterator[None]:
+        owners = list(target._scalars())
+        is_tensor = getattr(source, "requires_grad", False) is True
+        flows = is_tensor and not self._hidden_calls and all(map(_usage.is_differentiable, owners))
+        with super().assign(target, source):
+            yield
+        if flows:
+            self._note(functools.partial(_writes.pass_gradient_to_tensor, target, source))
+            self._copies_to_loss |= target is self.loss
+            for owner in owners:
+                self._usage.add(owner)
+
+    def _observe(self, launch: Launch, proceed: Callable[[Launch], Any]) -> Any:
+        result = super()._observe(launch, proceed)
+        if self._replaced_calls and launch.kernel._autodiff == "none":
+            self._usage.add_launch(launch)  # The user's gradient is likely to read the same.
+        return result
 
     def _stop(self) -> None:
         super()._stop()
@@ -109,19 +199,24 @@ class Tape(Recorder):
         performed = launch.derivative("validate") if self._validates else launch
         result = proceed(performed)
         launch.stream = performed.stream
+        self._usage.add_launch(performed)
         mutable = self._mutable.get(launch.kernel)
         if mutable is None:
             mutable = self._mutable[launch.kernel] = _mutable_parameters(launch.kernel)
         if mutable:
             arguments = list(launch.arguments)
             for position, annotation in mutable:
-                arguments[position] = snapshot(annotation, arguments[position])
+                arguments[position] = _snapshot(annotation, arguments[position])
             launch = Launch(launch.kernel, tuple(arguments), launch.stream)
         self._steps.append(launch)
         return result
 
     def _call_replaced(self, wrapper: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        result = self._call_hidden(wrapper.__wrapped__, args, kwargs)
+        self._replaced_calls += 1
+        try:
+            result = self._call_hidden(wrapper.__wrapped__, args, kwargs)
+        finally:
+            self._replaced_calls -= 1
         if not self._hidden_calls:
             self._steps.append(functools.partial(wrapper, *args, **kwargs))
         return result
@@ -134,6 +229,16 @@ def _gradient_of(function: Any) -> Any:
 
 
 def _mutable_parameters(kernel: Any) -> list[tuple[int, Any]]:
-    """Return the parameters that are passed by value, yet whose arguments the caller could change afterwards."""
+    """Return the parameters whose arguments the caller could change afterwards, unseen."""
     annotations = enumerate(parameter.annotation for parameter in kernel._signature.parameters)
-    return [each for each in annotations if isinstance(each[1], MatrixType | StructType | ArgPackType | Template)]
+    kinds = MatrixType | StructType | ArgPackType | Template | NdarrayType
+    return [each for each in annotations if isinstance(each[1], kinds)]
+
+
+def _snapshot(annotation: Any, value: Any) -> Any:
+    if not isinstance(annotation, NdarrayType):
+        return snapshot(annotation, value)
+    if isinstance(value, np.ndarray):
+        return value.copy() if value.nbytes <= _LARGEST_SNAPSHOT else value
+    is_constant_tensor = getattr(value, "requires_grad", True) is False
+    return value.clone() if is_constant_tensor and value.nbytes <= _LARGEST_SNAPSHOT else value

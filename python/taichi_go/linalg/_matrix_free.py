@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from taichi_go import _dtypes, _ops, _runtime
-from taichi_go._data import ScalarField
+from taichi_go._data import ScalarField, watching
 from taichi_go._data.declare import field
 from taichi_go._errors import TaichiRuntimeError, TaichiRuntimeTypeError
 from taichi_go._launch.kernel import library_kernel
@@ -62,12 +62,14 @@ def MatrixFreeBICGSTAB(
 def _iterate(method: Any, A: Any, b: Any, x: Any, tol: float, maxiter: int, quiet: bool) -> bool:
     """Run a method, which yields the squared norm of the residual before each step, and ends if it breaks down."""
     _check_system(A, b, x)
-    for step, squared in enumerate(method(A, b, x)):
-        residual = math.sqrt(squared)
-        if not quiet:
-            print(f"step {step}: residual {residual:.6e}")
-        if residual <= tol or step >= maxiter or not math.isfinite(residual):
-            break
+    watching.current.consume("ti.linalg", b)
+    with watching.current.write([x]):
+        for step, squared in enumerate(method(A, b, x)):
+            residual = math.sqrt(squared)
+            if not quiet:
+                print(f"step {step}: residual {residual:.6e}")
+            if residual <= tol or step >= maxiter or not math.isfinite(residual):
+                break
     if not quiet:
         print(f"{'Converged' if residual <= tol else 'No convergence'} after {step} steps.")
     return residual <= tol

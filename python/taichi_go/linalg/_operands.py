@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from taichi_go import _dtypes
-from taichi_go._data import Ndarray, ScalarNdarray
+from taichi_go._data import Ndarray, ScalarNdarray, watching
 from taichi_go._errors import TaichiRuntimeError, TaichiRuntimeTypeError
 from taichi_go._extras import require
 
@@ -40,6 +40,7 @@ def one_of(name: str, value: str, choices: tuple[str, ...]) -> str:
 
 def as_vector(operand: Any, length: int, shape: tuple[int, int]) -> np.ndarray:
     """Return a field or an array as the `length` numbers that a matrix of this shape needs."""
+    watching.current.consume("ti.linalg", operand)
     vector = np.asarray(operand)
     if vector.dtype.kind not in "biuf":
         raise TaichiRuntimeTypeError(f"a vector is a field or an array of numbers, not this {type(operand).__name__}")

@@ -6,7 +6,7 @@ from typing import Any
 
 from taichi_go import _dtypes, _tracing
 from taichi_go._errors import TaichiSyntaxError, TaichiTypeError, suggest
-from taichi_go._struct import ArgPack, Record, Struct
+from taichi_go._struct import ArgPack, Record, Struct, members_of, type_of
 from taichi_go.types._annotations import NdarrayType
 from taichi_go.types._matrix_type import MatrixType
 
@@ -42,7 +42,7 @@ class _RecordType:
 
     def cast(self, struct: Any) -> Any:
         """Return a copy of a struct or dict with the same member names, its values converted to this type."""
-        members = struct._members if isinstance(struct, Record) else struct
+        members = members_of(struct) if isinstance(struct, Record) else struct
         if set(members) != set(self.members):
             raise TaichiTypeError(f"expected the members {list(self.members)}, got {list(members)}")
         return self(**members)
@@ -73,9 +73,9 @@ class StructType(_RecordType):
         return methods[name].__func__ if isinstance(methods[name], staticmethod) else methods[name]
 
     def __instancecheck__(self, value: Any) -> bool:
-        if not isinstance(value, Struct) or list(value._members) != list(self.members):
+        if not isinstance(value, Struct) or list(members_of(value)) != list(self.members):
             return False
-        return value._type in (None, self) or value._type.members == self.members
+        return type_of(value) in (None, self) or type_of(value).members == self.members
 
     def __repr__(self) -> str:
         return vars(self).get("__name__") or f"struct({self._describe_members()})"
@@ -105,7 +105,7 @@ class ArgPackType(_RecordType):
         return ArgPack._of(self._bind(args, kwargs), {}, self)
 
     def __instancecheck__(self, value: Any) -> bool:
-        return isinstance(value, ArgPack) and list(value._members) == list(self.members)
+        return isinstance(value, ArgPack) and list(members_of(value)) == list(self.members)
 
     def __repr__(self) -> str:
         return f"argpack({self._describe_members()})"
