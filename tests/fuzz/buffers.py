@@ -47,6 +47,21 @@ class View:
         name, dot, member = self.name.partition(".")
         return f"{name}[{', '.join(index) or None}]{dot}{member}"
 
+    def binding(self, before):
+        """The lines that make an array argument of this view, given the view that it was `before`, or None."""
+        if before and (before.start, before.shape, before.strides) == (self.start, self.shape, self.strides):
+            return []
+        if before and before._run() and before._run() == self._run():
+            return [f"{self.name}.shape = {self.shape + self.element}"]
+        layout = f"{self.start}, {self.shape + self.element}, {self.strides + row_major(self.element)}"
+        return [f"{self.name} = window({self.memory}, {layout})"]
+
+    def _run(self):
+        """The cells of a contiguous view, or None."""
+        if self.strides != row_major(self.shape, math.prod(self.element)):
+            return None
+        return range(self.start, self.start + math.prod(self.shape + self.element))
+
     def cells(self, data):
         """The reference's model of the memory: anything that can be indexed by position."""
         return (data.astype(int) if data.dtype == bool else data).ravel().tolist()
@@ -138,15 +153,11 @@ class Arrays:
 
     data: dict
     views: list
+    guarded_end: str = "last"
+    """Which written cell, "first" or "last", lies beside a read-only page."""
 
     def declaration(self):
-        ((memory, data),) = self.data.items()
-        lines = [f"{memory} = DATA[{memory!r}].copy()"]
-        for view in self.views:
-            strides = tuple(data.itemsize * stride for stride in view.strides + row_major(view.element))
-            window = f"{memory}[{view.start}:], {view.shape + view.element}, {strides}"
-            lines.append(f"{view.name} = np.lib.stride_tricks.as_strided({window})")
-        return lines
+        return [f"{name} = guarded(DATA[{name!r}], WRITTEN.get({name!r}), {self.guarded_end!r})" for name in self.data]
 
     def loading(self):
         return []

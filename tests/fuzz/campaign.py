@@ -4,11 +4,10 @@ import itertools
 import random
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from . import gradients, reference, sparse
+from . import gradients, idioms, reference, sparse, threads
 from .generator import generate
-from .program import Program
+from .harness import mismatch
+from .program import Configuration, Program
 from .sandbox import Fault
 from .scalars import Undefined
 from .shrink import shrink
@@ -20,34 +19,49 @@ class Family:
 
     generate: object
     """(seed, portable) -> Program"""
+    share: int
+    """Its percentage of a campaign over all families."""
     evaluate: object = reference.evaluate
-    """Program -> the expected RESULTS, or raises Undefined"""
-    agrees: object = None
-    """(expected, actual) -> bool for each element; the default is equality, with NaN equal to NaN"""
+    """Program -> Expectation, or raises Undefined"""
     runs: int = 2
     """Under how many of its configurations each program runs."""
 
 
 FAMILIES = {
-    "gradients": Family(gradients.generate, gradients.evaluate, runs=1),
-    "dense": Family(generate),
-    "sparse": Family(sparse.generate, sparse.evaluate),
+    "dense": Family(generate, 38),
+    "nests": Family(idioms.family(idioms.nests.IDIOMS), 18),
+    "irregular": Family(idioms.family(idioms.irregular.IDIOMS), 15),
+    "numerics": Family(idioms.family(idioms.numerics.IDIOMS), 8),
+    "launches": Family(idioms.family(idioms.launches.IDIOMS), 6, runs=1),
+    "threads": Family(threads.generate, 3, threads.evaluate, runs=1),
+    "sparse": Family(sparse.generate, 8, sparse.evaluate),
+    "gradients": Family(gradients.generate, 4, gradients.evaluate, runs=1),
 }
 
 
 @dataclass(frozen=True)
 class Finding:
+    family: str
     seed: int
     program: Program
-    options: dict
+    configuration: Configuration
     fault: Fault
 
     def __str__(self):
-        return f"seed {self.seed}, {self.options}: {self.fault.kind}\n{self.fault.detail}\n\n{self.program.script()}"
+        head = f"{self.family}, seed {self.seed}, {self.configuration}: {self.fault.kind}"
+        return f"{head}\n{self.fault.detail}\n\n{self.program.script()}"
+
+    def standalone(self, package):
+        return self.program.standalone(package, self.configuration, FAMILIES[self.family].evaluate(self.program))
+
+
+def family_of(seed):
+    """The name of the family that a campaign over all of them gives this seed to."""
+    return random.Random(f"family {seed}").choices(list(FAMILIES), [f.share for f in FAMILIES.values()])[0]
 
 
 def well_defined(family, seed, portable):
-    """The first well-defined program that `seed` leads to, and its expected results."""
+    """The first well-defined program that `seed` leads to, and its Expectation."""
     for attempt in itertools.count():
         program = family.generate(f"{seed}/{attempt}", portable)
         try:
@@ -57,39 +71,42 @@ def well_defined(family, seed, portable):
 
 
 def configurations(seed, program, package):
-    """Many lanes on several threads, then one lane or one thread or both."""
-    dice, common = random.Random(seed), {"fast_math": program.fast_math}
+    """Many lanes on several threads, and one lane or one thread or both. One of the two loses some optional passes."""
     if package == "taichi":
         # Its optimiser has faults of its own, and it is the language that is being compared.
-        return [{"fast_math": False, "cpu_max_num_threads": 2, "advanced_optimization": False}]
+        return [Configuration({"fast_math": False, "cpu_max_num_threads": 2, "advanced_optimization": False})]
+    dice, common = random.Random(seed), {"fast_math": program.fast_math} | ({"debug": True} if program.debug else {})
     wide = {"simd_width": dice.choice([0, 0, 0, 0, 4, 8, 16, 32]), "cpu_max_num_threads": dice.choice([2, 2, 3, 4])}
     lanes, threads = dice.choice([(1, 1), (1, 2), (1, 3), (0, 1), (4, 1), (8, 1), (16, 1)])
     narrow = {"simd_width": lanes, "cpu_max_num_threads": threads}
     if program.in_range:
         dice.choice([wide, narrow]).update(dice.choice([{}, {}, {}, {"memory_safe": False}, {"debug": True}]))
-    return [common | wide, common | narrow]
+    thinned = wide if dice.random() < 1 / 3 else narrow
+    environment = {"TI_DISABLE_PASSES": f"random:{seed}"}
+    return [Configuration(common | options, environment if options is thinned else {}) for options in (wide, narrow)]
 
 
-def check(sandbox, family, seed):
-    """A Finding, or None if every configuration gives the reference's results."""
-    program, expected = well_defined(family, seed, portable=sandbox.package == "taichi")
+def check(sandbox, name, seed):
+    """A Finding, or None if every configuration meets the expectation."""
+    family = FAMILIES[name]
+    program, expectation = well_defined(family, seed, portable=sandbox.package == "taichi")
     choices = configurations(seed, program, sandbox.package)
-    for options in (choices[::-1] if seed % 3 == 0 else choices)[: family.runs]:
-        if fault := _fault(family, expected, sandbox.run(program, options)):
-            return Finding(seed, program, options, fault)
+    for configuration in (choices[::-1] if seed % 3 == 0 else choices)[: family.runs]:
+        if fault := _fault(sandbox, program, configuration, expectation):
+            return Finding(name, seed, program, configuration, fault)
     return None
 
 
-def shrunk(sandbox, family, finding, seconds):
+def shrunk(sandbox, finding, seconds):
     last = finding.fault
 
     def still_fails(program):
         nonlocal last
         try:
-            expected = family.evaluate(program)
+            expectation = FAMILIES[finding.family].evaluate(program)
         except Undefined:
             return False
-        fault = _fault(family, expected, sandbox.run(program, finding.options))
+        fault = _fault(sandbox, program, finding.configuration, expectation)
         if fault and fault.kind == finding.fault.kind:
             last = fault
         return fault is last
@@ -98,19 +115,12 @@ def shrunk(sandbox, family, finding, seconds):
     return replace(finding, program=program, fault=last)
 
 
-def _fault(family, expected, results):
-    if isinstance(results, Fault):
-        return results
-    for name, value in expected.items():
-        right, given = np.asarray(value), np.asarray(results[name])
-        if right.shape != given.shape:
-            return Fault("wrong result", f"{name} has shape {given.shape}, not {right.shape}")
-        wrong = np.argwhere(~np.atleast_1d((family.agrees or _equal)(right, given)))
-        if len(wrong):
-            at = tuple(wrong[0].tolist())[: right.ndim]
-            return Fault("wrong result", f"{name}{list(at) or ''} is {given[at]}, not {right[at]}; {len(wrong)} differ")
-    return None
-
-
-def _equal(expected, actual):
-    return (expected == actual) | ((expected != expected) & (actual != actual))
+def _fault(sandbox, program, configuration, expectation):
+    results = sandbox.run(program, configuration, expectation.written)
+    if not isinstance(results, Fault):
+        wrong = mismatch(expectation.results, results)
+        return wrong and Fault("wrong result", wrong)
+    if results.kind == "crash" and expectation.written:
+        unguarded = _fault(sandbox, program, configuration, replace(expectation, written={}))
+        return unguarded or Fault("stray store", "a cell of an array that the source does not write was stored to")
+    return results

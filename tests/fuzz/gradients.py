@@ -9,7 +9,7 @@ import itertools
 from dataclasses import dataclass
 
 from .generator import differentiable
-from .program import Program
+from .program import Expectation, Program
 from .scalars import Undefined
 
 _LONGEST_SOURCE = 2000
@@ -77,7 +77,10 @@ class GradientProgram(Program):
             self.source,
             "",
         ]
-        lines += [f"FIELDS = {{{', '.join(f'{name!r}: {name}' for name in self.data)}}}", f"CALL = {self.calls[0]}"]
+        lines += [
+            f"FIELDS = {{{', '.join(f'{name!r}: {name}' for name in self.data)}}}",
+            f"CALL = {self.launches[0].scalars}",
+        ]
         return "\n".join(lines) + _COMPARISON
 
 
@@ -94,4 +97,4 @@ def evaluate(program):
             counter = ast.unparse(loop.body[0]).removesuffix(" += 1")
             if not ast.unparse(loop.test).lstrip("(").startswith(f"{counter} < "):
                 raise Undefined("a loop has lost its counter")
-    return _EXPECTED
+    return Expectation(_EXPECTED)

@@ -9,8 +9,9 @@ import tempfile
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
-import numpy as np
+from . import harness
 
 _PATIENCE_SECONDS = 60
 
@@ -18,7 +19,7 @@ _PATIENCE_SECONDS = 60
 @dataclass(frozen=True)
 class Fault:
     kind: str
-    """What the shrinker must preserve: "wrong result", "crash", "hang", or the class of an exception."""
+    """What the shrinker must preserve: "wrong result", "stray store", "crash", "hang", or an exception's class."""
     detail: str
 
 
@@ -35,8 +36,8 @@ class Sandbox:
         self._stop()
         self._folder.cleanup()
 
-    def run(self, program, options):
-        """The script's `RESULTS`, or a Fault."""
+    def run(self, program, configuration, written):
+        """The script's `RESULTS`, or a Fault. `written` is that of an Expectation."""
         if not self._child:
             context = multiprocessing.get_context("spawn")
             self._pipe, other_end = context.Pipe()
@@ -44,7 +45,8 @@ class Sandbox:
             self._child.start()
             other_end.close()
         try:
-            self._pipe.send((program.script(), program.data, options, program.in_range))
+            names = {"DATA": program.data, "WRITTEN": written}
+            self._pipe.send((program.script(), names, configuration, program.in_range))
             if self._pipe.poll(_PATIENCE_SECONDS):
                 return self._pipe.recv()
             fault = Fault("hang", f"no result in {_PATIENCE_SECONDS} s")
@@ -74,18 +76,19 @@ def _serve(pipe, package, folder):
     ti = importlib.import_module(package)
     running = None
     for number in itertools.count():
-        script, data, options, in_range = pipe.recv()
+        script, names, configuration, in_range = pipe.recv()
         os.ftruncate(output, 0)
         # A new name each time, since source lines are cached by file name.
         path = Path(folder, f"program_{os.getpid()}_{number}.py")
         path.write_text(script)
         warnings.filterwarnings("error" if in_range else "ignore", ".*out of range", RuntimeWarning)
         try:
-            # Starting Taichi costs more than a program does.
-            if options != running or number % 50 == 0:
-                ti.init(arch=ti.cpu, offline_cache=False, **options)
-            running = options
-            pipe.send(_execute(path, {"ti": ti, "np": np, "DATA": data}))
+            with mock.patch.dict(os.environ, configuration.environment):
+                # Starting afresh restarts the random numbers. In Taichi it costs more than a program does.
+                if package != "taichi" or configuration != running or number % 50 == 0:
+                    ti.init(arch=ti.cpu, offline_cache=False, **configuration.options)
+                running = configuration
+                pipe.send(_execute(path, vars(harness) | names | {"ti": ti}))
         except Exception as error:
             running = None
             pipe.send(Fault(type(error).__name__, str(error)[-3000:]))

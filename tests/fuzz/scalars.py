@@ -4,12 +4,40 @@ import math
 import operator
 import struct
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
 
 class Undefined(Exception):
     """The program is ill-formed, or the language allows it more than one result."""
+
+
+class Stopped(Exception):
+    """The launch ends here. The argument names the error that it must raise."""
+
+
+class SomeInteger:
+    """What a float outside an integer type converts to. All that is known is that it is the same each time."""
+
+    def __init__(self, conversion):
+        self._conversion = conversion
+
+    def __eq__(self, other):
+        return getattr(other, "_conversion", None) == self._conversion or self._refuse()
+
+    def __hash__(self):
+        return hash(self._conversion)
+
+    def _refuse(self, *_):
+        raise Undefined("a float outside the range of an integer")
+
+
+for _name in "add sub mul floordiv mod and or xor lshift rshift".split():
+    setattr(SomeInteger, f"__{_name}__", SomeInteger._refuse)
+    setattr(SomeInteger, f"__r{_name}__", SomeInteger._refuse)
+for _name in "lt le gt ge neg abs invert bool int index float".split():
+    setattr(SomeInteger, f"__{_name}__", SomeInteger._refuse)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +83,8 @@ def promote(left, right):
 class Arithmetic:
     """Makes the function for each operation on each type.
 
-    With `portable`, whatever Taichi leaves open is undefined. With `fast_math`, floats must stay small whole numbers,
-    which come out the same in any order of evaluation.
+    With `portable`, whatever Taichi leaves open is undefined. With `fast_math`, which may change last bits, floats
+    may be compared and converted freely, but sums, products and quotients must come out the same in any grouping.
     """
 
     def __init__(self, portable, fast_math):
@@ -67,8 +95,6 @@ class Arithmetic:
         if not dtype.is_float:
             low, mask = dtype.low, (1 << dtype.bits) - 1
             return lambda x: ((x - low) & mask) + low
-        if self._fast_math:
-            return _small_whole_number
         packer = struct.Struct({16: "e", 32: "f", 64: "d"}[dtype.bits])
         pack, unpack, portable = packer.pack, packer.unpack, self._portable
         least = 0.0 if dtype is F16 else float(np.finfo(dtype.numpy).tiny)
@@ -93,8 +119,10 @@ class Arithmetic:
         if source.is_float and not target.is_float:
 
             def truncate(x):
-                require(target.low - 1 < x < target.high + 1, "a float outside the range of an integer")
-                return int(x)
+                if target.low - 1 < x < target.high + 1:
+                    return int(x)
+                require(not self._portable, "a float outside the range of an integer")
+                return SomeInteger((source, target, repr(x)))
 
             return truncate
         if source is F64 and target is F16:
@@ -136,7 +164,7 @@ class Arithmetic:
         if name == "sqrt":
             require(not self._fast_math, "sqrt under fast_math")
             return lambda x: fit(math.sqrt(x) if x >= 0 else math.nan)
-        whole = {"floor": math.floor, "ceil": math.ceil, "round": _round_half_away}[name]
+        whole = ROUNDINGS[name]
         return lambda x: float(whole(x)) if math.isfinite(x) else x
 
     def binary(self, name, dtype):
@@ -147,6 +175,10 @@ class Arithmetic:
         require(dtype is not U1, "arithmetic on u1")
         if name in _RING:
             exact = _RING[name]
+            if dtype.is_float and self._fast_math:
+                # An infinite factor would show in a * x + b * x, where x may be taken out.
+                operand = _finite_factor if name == "*" else _regroupable
+                return lambda a, b: _regroupable(exact(operand(a), operand(b)))
             return lambda a, b: fit(exact(a, b))
         if name in ("min", "max"):
             pick = min if name == "min" else max
@@ -154,18 +186,28 @@ class Arithmetic:
         return self._float_division(name, dtype) if dtype.is_float else self._division_or_shift(name, dtype)
 
     def _float_division(self, name, dtype):
-        require(name in ("/", "//", "%") and not self._fast_math, f"{name} of floats")
+        require(name in ("/", "//", "%"), f"{name} of floats")
         fit, floor = self.fit(dtype), self.unary("floor", dtype)
 
         def divide(a, b):
             require(b != 0, "the sign of a zero divisor")
             return fit(a / b)
 
+        def whole_quotient(a, b):
+            quotient = divide(a, b)
+            require(is_exact_quotient(a, b, quotient), "a quotient whose last bits may change")
+            return quotient
+
+        def floor_divide(a, b):
+            # A quotient of small whole numbers is whole, or too far from it for last bits to matter.
+            return floor(divide(_regroupable(a), _regroupable(b)) if self._fast_math else divide(a, b))
+
         if name == "/":
-            return divide
+            return whole_quotient if self._fast_math else divide
         if name == "//":
-            return lambda a, b: floor(divide(a, b))
-        return lambda a, b: fit(a - fit(b * floor(divide(a, b))))
+            return floor_divide
+        minus, times = self.binary("-", dtype), self.binary("*", dtype)
+        return lambda a, b: minus(a, times(b, floor_divide(a, b)))
 
     def _division_or_shift(self, name, dtype):
         fit, mask = self.fit(dtype), (1 << dtype.bits) - 1
@@ -179,16 +221,31 @@ class Arithmetic:
             return fit(exact(a, b))
 
         def divide(a, b):
-            require(b != 0, "division by zero")
+            if b == 0:
+                require(not self._portable, "division by zero")
+                raise Stopped("ZeroDivisionError")
             require(not (self._portable and b == -1 and a == dtype.low), "a quotient that overflows")
             return fit(exact(a, b))
 
         return shift if name in shifts else divide
 
 
-def _small_whole_number(x):
-    require(abs(x) < 1 << 16 and x == int(x), "a float that reassociation could change")
+def is_exact_quotient(a, b, quotient):
+    """Whether `fast_math` must give this very quotient: it is whole, or an operand is no finite number."""
+    if not (math.isfinite(a) and math.isfinite(b)):
+        return True
+    return quotient % 1 == 0 and Fraction(quotient) * Fraction(b) == a
+
+
+def _regroupable(x):
+    if not (x % 1 == 0 and -65536 < x < 65536) and math.isfinite(x):
+        raise Undefined("a float that reassociation could change")
     return x
+
+
+def _finite_factor(x):
+    require(not math.isinf(x), "an infinite factor")
+    return _regroupable(x)
 
 
 def _truncating_quotient(a, b):
@@ -198,6 +255,9 @@ def _truncating_quotient(a, b):
 def _round_half_away(x):
     whole = math.trunc(x)
     return whole + (0 if abs(x - whole) < 0.5 else 1 if x > 0 else -1)
+
+
+ROUNDINGS = {"floor": math.floor, "ceil": math.ceil, "round": _round_half_away}
 
 
 def _round_to_odd(x):

@@ -12,7 +12,7 @@ def shrink(program, still_fails, seconds):
     progress = True
     while progress:
         progress = False
-        for variants in (_fewer_calls, _edited(_statement_edits), _simpler_buffers, _edited(_expression_edits)):
+        for variants in (_simpler_launches, _edited(_statement_edits), _simpler_buffers, _edited(_expression_edits)):
             # After a success the search goes on from the same position, which now holds something else.
             position = 0
             while time.monotonic() < deadline and (candidate := variants(program, position)):
@@ -27,8 +27,14 @@ def _nth(items, position):
     return next((item for number, item in enumerate(items) if number == position), None)
 
 
-def _fewer_calls(program, position):
-    return replace(program, calls=(program.calls[position],)) if position < len(program.calls) > 1 else None
+def _simpler_launches(program, position):
+    launches = program.launches
+    variants = (
+        replace(program, launches=launches[:k] + substitute + launches[k + 1 :])
+        for k, launch in enumerate(launches)
+        for substitute in [()] * (len(launches) > 1) + [(simpler,) for simpler in launch.simpler()]
+    )
+    return _nth(variants, position)
 
 
 def _simpler_buffers(program, position):
@@ -91,7 +97,7 @@ def _expression_edits(tree):
 
 
 def _simpler_expressions(node):
-    if isinstance(node, ast.Call) and ast.unparse(node.func) in ("range", "ti.ndrange"):
+    if isinstance(node, ast.Call) and ast.unparse(node.func) in ("range", "ti.ndrange", "ti.grouped", "ti.static"):
         return
     if isinstance(node, ast.BinOp | ast.UnaryOp | ast.BoolOp | ast.IfExp | ast.Compare | ast.Call | ast.Subscript):
         if not isinstance(getattr(node, "ctx", None), ast.Store):

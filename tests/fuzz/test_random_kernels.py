@@ -1,9 +1,21 @@
+import subprocess
+import sys
+from dataclasses import replace
+
 import pytest
 
 from . import campaign
 from .sandbox import Sandbox
 
-BATCHES, PROGRAMS = 4, 50
+PROGRAMS = {
+    "dense": 120,
+    "nests": 80,
+    "irregular": 80,
+    "numerics": 60,
+    "launches": 25,
+    "sparse": 40,
+    "gradients": 36,
+}
 
 
 @pytest.fixture(scope="module")
@@ -12,23 +24,23 @@ def sandbox():
         yield sandbox
 
 
-@pytest.mark.parametrize("batch", range(BATCHES))
-def test_random_kernels_agree_with_the_reference(sandbox, batch):
-    family = campaign.FAMILIES["dense"]
-    for seed in range(batch * PROGRAMS, (batch + 1) * PROGRAMS):
+@pytest.mark.parametrize("family", PROGRAMS)
+def test_random_kernels_agree_with_their_oracle(sandbox, family):
+    for seed in range(PROGRAMS[family]):
         if finding := campaign.check(sandbox, family, seed):
-            pytest.fail(str(campaign.shrunk(sandbox, family, finding, seconds=20)), pytrace=False)
+            pytest.fail(str(campaign.shrunk(sandbox, finding, seconds=20)), pytrace=False)
 
 
-def test_reverse_mode_forward_mode_and_finite_differences_agree(sandbox):
-    family = campaign.FAMILIES["gradients"]
-    for seed in range(36):
-        if finding := campaign.check(sandbox, family, seed):
-            pytest.fail(str(campaign.shrunk(sandbox, family, finding, seconds=20)), pytrace=False)
+def test_a_script_that_stands_alone_passes_or_fails_as_the_run_does(tmp_path):
+    program, expectation = campaign.well_defined(campaign.FAMILIES["launches"], 0, portable=False)
+    (configuration,) = (each for each in campaign.configurations(0, program, "taichi_go") if each.environment)
 
+    def run(expectation):
+        script = tmp_path / "alone.py"
+        show = "print(os.environ['TI_DISABLE_PASSES'])\n"
+        script.write_text(program.standalone("taichi_go", configuration, expectation) + show)
+        return subprocess.run([sys.executable, script], capture_output=True, text=True)
 
-def test_sparse_layouts_agree_with_dictionaries(sandbox):
-    family = campaign.FAMILIES["sparse"]
-    for seed in range(40):
-        if finding := campaign.check(sandbox, family, seed):
-            pytest.fail(str(campaign.shrunk(sandbox, family, finding, seconds=20)), pytrace=False)
+    assert run(expectation).stdout == "random:0\n"
+    wrong = replace(expectation, results={"call 0": 5})
+    assert "call 0 is None, not 5" in run(wrong).stderr

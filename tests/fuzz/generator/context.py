@@ -47,6 +47,15 @@ class Draft:
         self.matrices = dice.chance(0.45)
         self.extremes = not self.fast_math and dice.chance(0.4)
         """Whether data and constants reach the ends of their types."""
+        self.specials = not portable and dice.chance(0.2)
+        """Whether floats may be infinite or NaN."""
+        self.elementary = dice.chance(0.35)
+        """Whether `sin` and its kin appear."""
+        self.draws = not portable and dice.chance(0.12)
+        self.prints = not portable and dice.chance(0.15)
+        self.fails = not portable and dice.chance(0.1)
+        """Whether a launch may stop half way."""
+        self.debug = self.fails and not self.strays and dice.chance(0.3)
         self.functions = []
         self.views = []
         self._numbers = itertools.count()
@@ -69,6 +78,8 @@ class Draft:
         if dtype is U1:
             return dice.randrange(2)
         if dtype.is_float:
+            if self.specials and dice.chance(0.08):
+                return dice.choice([math.nan, math.nan, math.inf, -math.inf])
             if self.extremes and dice.chance(0.1):
                 return round(dice.uniform(-90, 90), 3)
             return float(dice.randint(-4, 4)) if self.fast_math else dice.randint(-16, 16) / 4
@@ -118,6 +129,10 @@ class Scope:
     """How much deeper calls may nest."""
     near: bool = False
     """Whether indices stay close to the loop's own, as in a stencil."""
+    pure: bool = False
+    """In a function that is called inside an expression, where nothing may be printed or drawn."""
+    in_parallel: bool = False
+    """Anywhere below a parallel loop."""
 
     @property
     def dice(self):

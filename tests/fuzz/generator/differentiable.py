@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..buffers import Field
-from ..program import Program
+from ..program import Launch, Program
 from ..scalars import F64, I32
 from . import expressions, functions, statements
 from .context import Draft, Role, Scope, Variable, indent
@@ -21,7 +21,8 @@ class _DifferentiableDraft(Draft):
     def __init__(self, seed):
         super().__init__(seed, False, expressions.scalar, functions.call)
         self.types = [I32, F64, F64, F64, F64]
-        self.fast_math = self.strays = self.extremes = False
+        self.fast_math = self.strays = self.extremes = self.specials = self.elementary = False
+        self.draws = self.prints = self.fails = self.debug = False
 
     def number(self, dtype):
         # Round numbers would put programs on the kinks of min, abs and floor.
@@ -53,7 +54,7 @@ def generate(seed):
     total = Field("total", (), (), {"total": np.array(0.5)})
     call = (dice.randrange(2), dice.randrange(3), draft.number(F64))
     source = "\n\n".join([*draft.functions, "\n".join(kernel)])
-    return Program((*fields, total), source, (call,), fast_math=dice.chance(0.5), in_range=True)
+    return Program((*fields, total), source, (Launch(call),), fast_math=dice.chance(0.5), in_range=True)
 
 
 def _fields(draft):

@@ -1,6 +1,6 @@
 """Expressions without side effects. Each function gives source text of exactly the type that it is asked for."""
 
-from ..scalars import COMPARISONS, F32, I32, U1, promote
+from ..scalars import COMPARISONS, F16, F32, I32, U1, promote
 from . import indices
 
 
@@ -14,6 +14,7 @@ def scalar(scope, dtype, depth):
         return scope.dice.attempt(weights, scope, dtype)
     weights = {_arithmetic: 10, _division: 2, _unary: 2, _choice: 2, _conversion: 1.5, _mixed: 1, _shallower: 4}
     weights[_unary] *= 1 + 2 * scope.draft.differentiable
+    weights[_elementary] = 6 * (scope.draft.elementary and dtype.is_float and dtype is not F16)
     weights |= {_bitwise: 3 * (not dtype.is_float), _reduction: scope.draft.matrices, _call: 0.4 * bool(scope.calls)}
     return scope.dice.attempt(weights, scope, dtype, depth - 1)
 
@@ -151,17 +152,41 @@ def _bitwise(scope, dtype, depth):
 
 def _division(scope, dtype, depth):
     dice, dividend = scope.dice, scalar(scope, dtype, depth)
-    if dtype.is_float and scope.draft.fast_math:
-        return None
     name = dice.choice(["/", "/", "/", "//", "%"] if dtype.is_float else ["//", "//", "%", "%", "raw_div", "raw_mod"])
+    apply = _whole_quotient(scope, dtype) if name == "/" and scope.draft.fast_math else _apply
     if dice.chance(0.5):
         divisor = dice.choice([1, 2, 3, 4, 7, 8, 100, *[-1, -2, -5] * dtype.signed])
-        return _apply(name, dividend, f"{dtype}({float(divisor) if dtype.is_float else divisor})")
+        return apply(name, dividend, f"{dtype}({float(divisor) if dtype.is_float else divisor})")
     divisor = scalar(scope, dtype, 0)
     if not dtype.is_float and (scope.draft.portable or dice.chance(0.2)):  # Taichi hoists a division out of its guard
         return _apply(name, dividend, f"(({divisor} & {dtype}(7)) + {dtype}(1))")
     # The lanes that skip the division have a divisor of zero.
-    return f"({_apply(name, dividend, divisor)} if {divisor} != 0 else {scalar(scope, dtype, 0)})"
+    return f"({apply(name, dividend, divisor)} if {divisor} != 0 else {scalar(scope, dtype, 0)})"
+
+
+def _whole_quotient(scope, dtype):
+    """Like `_apply`, for a division whose result `fast_math` may not change."""
+    form = scope.dice.choice(["({0} * {1} / {1})", "ti.floor({0} / {1})", "ti.ceil({0} / {1})"])
+    return lambda name, dividend, divisor: form.format(dividend, divisor)
+
+
+# Of any float x, of c within [-2, 2] and of u within [-1, 1].
+_ELEMENTARY = [
+    *["ti.sin({x})", "ti.cos({x})", "ti.tan({c})", "ti.tanh({x})", "ti.asin({u})", "ti.acos({u})", "ti.exp({c})"],
+    *["ti.log(ti.abs({x}) + 1)", "ti.sqrt(ti.abs({x}))", "ti.rsqrt(ti.abs({c}) + 1)", "ti.pow(ti.abs({u}) + 2, {c})"],
+    *["ti.atan2({x}, ti.abs({c}) + 1)", "ti.atan2(ti.abs({u}) + 1, {x})"],
+]
+_ELEMENTARY_OF_ANY = ["ti.log({x})", "ti.asin({x})", "ti.exp(-ti.abs({x}))", "ti.pow({c}, ti.abs({u}) * 3)"]
+
+
+def _elementary(scope, dtype, depth):
+    """Rounded to a few bits, since the last ones are left open."""
+    x, other = scalar(scope, dtype, depth), scalar(scope, dtype, 0)
+    if scope.dice.chance(0.15):  # The two share their work.
+        return f"(ti.round(ti.sin({x}) * 16) - ti.round(ti.cos({x}) * 32))"
+    c, u = (f"ti.min(ti.max({text}, -{bound}), {bound})" for text, bound in ((other, 2), (x, 1)))
+    form = scope.dice.choice(_ELEMENTARY + _ELEMENTARY_OF_ANY * scope.draft.specials)
+    return f"ti.round({form.format(x=x, c=c, u=u)} * {scope.dice.choice([3, 7] if scope.draft.fast_math else [7, 61])})"
 
 
 _SMOOTH = [

@@ -31,6 +31,7 @@ def call(scope, dtype, pure):
     lent = dice.sample(writable, 1) if writable and not pure and not real and dice.chance(0.5) else []
     references = [replace(variable, name=draft.name("r")) for variable in lent]
     inner = scope.nested(variables=inherited + values + references, roles=roles, calls=scope.calls - 1, loop=None)
+    inner.pure |= pure
     inner.depth, inner.returns = max(1, scope.depth - 1), dtype if real or not draft.portable else None
     body = statements.block(inner, dice.randint(1, 3))
     body.append(f"return {statements.digest(inner, dtype, inner.variables[len(inherited) :])}")

@@ -1,15 +1,16 @@
 """The kernel: its top-level loops, and the role of each buffer in them."""
 
 import math
+import re
 from collections import defaultdict
 
-from ..program import Program
+from ..program import Launch, Program
 from ..reference.races import IN_ORDER_LIMIT
 from ..scalars import I32, U1
 from . import expressions, functions, indices, statements
 from .context import Draft, Role, Scope, Variable, indent
 from .shared import SharedVariable
-from .storage import dense_buffers
+from .storage import dense_buffers, other_windows
 
 
 def generate(seed, portable=False, make_buffers=dense_buffers):
@@ -37,15 +38,18 @@ def generate(seed, portable=False, make_buffers=dense_buffers):
 
     signature = ", ".join(f"{parameter.name}: {parameter.dtype}" for parameter in parameters)
     kernel = ["@ti.kernel", f"def main({signature}){f' -> {result}' if result else ''}:", *indent(body)]
-    small = math.prod(draft.views[0].shape) < 140
-    calls = [(dice.randrange(2), dice.randrange(3), draft.number(parameters[2].dtype)) for _ in range(1 + small)]
+    launches = []
+    for number in range(2 if math.prod(draft.views[0].shape) < 140 else 1):
+        scalars = dice.randrange(2), dice.randrange(3), draft.number(parameters[2].dtype)
+        launches.append(Launch(scalars, other_windows(draft, buffers) if number and dice.chance(0.3) else ()))
     return Program(
         tuple(buffers),
         "\n\n".join([*draft.functions, "\n".join(kernel)]),
-        tuple(calls),
+        tuple(launches),
         portable,
         draft.fast_math,
         in_range=not draft.strays,
+        debug=draft.debug,
     )
 
 
@@ -69,10 +73,11 @@ def _top_level_loop(top):
     stencil = dice.chance(0.25)
     header, loop_indices, over_view = loop_header(top, anchor, stencil)
     trips = math.prod(len(index.span) for index in loop_indices)
-    serial = not over_view and dice.chance(0.06)
+    serial = not over_view and dice.chance(0.6 if draft.fails else 0.06)
     in_order = serial or (trips <= IN_ORDER_LIMIT and (not over_view or anchor.visited_in_order))
     scope = top.nested(loop="serial" if serial else "parallel", runs=trips, calls=2, near=stencil)
     scope.variables += loop_indices
+    scope.in_parallel = not serial
     entangled = in_order and (serial or stencil or dice.chance(0.15))
     scope.roles = _roles(scope, list(top.roles), loop_indices, anchor, entangled)
 
@@ -84,7 +89,23 @@ def _top_level_loop(top):
         body += statements.write(scope, anchor, statements.digest(scope, anchor.dtype, scope.variables[known:]))
     if stencil and dice.chance(0.5):
         body = [f"if {expressions.residue(scope)}:", *indent(body)]
+    if " in range(" not in header and dice.chance(0.25):
+        header, body = _grouped(draft, header, body, [index.name for index in loop_indices])
     return ["ti.loop_config(serialize=True)"] * serial + [header, *indent(body)]
+
+
+def _grouped(draft, header, body, names):
+    """The same loop over one vector of indices, which also indexes the elements near the loop's own."""
+    vector, buffers = draft.name("I"), "|".join({view.name.partition(".")[0] for view in draft.views})
+    index = ", ".join(rf"{name}( [-+] \d+)?" for name in names)
+
+    def by_vector(match):
+        steps = [int((step or "0").replace(" ", "")) for step in match.groups()[1:]]
+        return f"{match[1]}[{vector} + ti.Vector({steps})]" if any(steps) else f"{match[1]}[{vector}]"
+
+    body = [re.sub(rf"\b({buffers})\[{index}\]", by_vector, line) for line in body]
+    components = [f"{name} = {vector}[{axis}]" for axis, name in enumerate(names)]
+    return f"for {vector} in ti.grouped({header.partition(' in ')[2].removesuffix(':')}):", components + body
 
 
 def _sweep(scope, anchor):

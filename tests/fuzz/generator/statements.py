@@ -11,12 +11,16 @@ _OPERATORS = {"add": "+", "sub": "-", "and": "&", "or": "|", "xor": "^"}
 
 def block(scope, count):
     """Adds the variables that it declares to `scope`."""
-    lines = []
+    lines, draft = [], scope.draft
     for _ in range(count):
         mutable = sum(variable.writable for variable in scope.variables)
         nests = max(0, _DEEPEST - scope.depth) / 3 * bool(scope.depth)
         weights = {_declare: 8 if mutable < 2 else 2, _assign: 6, _store: 5, _swap: 0.3, _fetch: 0.6, _leave: 2}
         weights |= {_branch: 5 * nests, _for: 3 * nests, _while: 1.5 * nests, _row: 1.5 * nests, _call: 1.2}
+        weights[_unrolled] = nests
+        if not scope.pure:
+            weights |= {_draw: 6 * draft.draws, report: 5 * draft.prints, _check: 0.3 * bool(scope.depth)}
+            weights[fail] = 6 * (draft.fails and not scope.in_parallel)
         lines += scope.dice.attempt(weights, scope)
     return lines
 
@@ -53,6 +57,41 @@ def write(scope, view, value=None):
             amount = f"ti.floor(ti.min(ti.max({amount}, {dtype}(-3.0)), {dtype}(3.0)))"
         return [_atomic(scope, role.detail, target, amount)]
     return [f"{target} = {value}" if value else _change(scope, target, dtype, shape)]
+
+
+def report(scope):
+    """A `print`, mostly under a rare condition."""
+    values = [variable.name for variable in scope.indices()[-2:]] + [scalar(scope, scope.draft.integer_type(), 1)]
+    line = f"print('{scope.draft.name('#')}', {', '.join(values)})"
+    return [line] if scope.dice.chance(0.1) else [f"if {_rarely(scope)}:", *indent([line])]
+
+
+def fail(scope):
+    """Stops the launch, in some iteration or for some argument."""
+    if not (index := scope.some_index()):
+        return None
+    distance = f"({index.name} - {scope.dice.choice(index.span)})"
+    if scope.draft.debug:
+        return [f"assert {distance} != 0"]
+    return _new(scope, I32, f"{scalar(scope, I32, 1)} {scope.dice.choice(['//', '%'])} {distance}")
+
+
+def _rarely(scope):
+    dice, index = scope.dice, scope.some_index()
+    tests = [f"{scalar(scope, I32, 1)} % {dice.choice([7, 13, 1000])} == 5"]
+    if index:
+        tests += [f"{index.name} == {dice.choice(index.span)}", f"{index.name} % 11 == 3 and ({condition(scope, 0)})"]
+    return dice.choice(tests)
+
+
+def _check(scope):
+    """An assertion that holds."""
+    return None if scope.draft.portable else [f"assert {scalar(scope, I32, 1)} != 123456789"]
+
+
+def _draw(scope):
+    dtype = scope.draft.integer_type() if scope.draft.fast_math else scope.draft.dtype()
+    return _new(scope, dtype, f"ti.random({dtype})")
 
 
 def _value(scope, dtype, shape, depth):
@@ -210,6 +249,19 @@ def _for(scope):
         header = f"{name} in range({end})"
     inner.variables.append(Variable(name, I32, writable=False, uniform=uniform, span=range(most)))
     return [f"for {header}:", *indent(_body(inner, 3))]
+
+
+def _unrolled(scope):
+    count = scope.dice.randint(1, 3)
+    if not scope.affords(count) or scope.draft.differentiable:
+        return None
+    constant = scope.draft.name("c")
+    # Under a run-time condition, nothing may jump out of a static loop. Nor should much code be copied.
+    inner = scope.nested(loop=None, runs=scope.runs * count, depth=scope.depth + 2, calls=0)
+    index = Variable(scope.draft.name("k"), I32, writable=False, uniform=True, span=range(count))
+    inner.variables.append(index)
+    body = [f"{index.name} = {constant}", *_body(inner, 2)]
+    return [f"for {constant} in ti.static(range({count})):", *indent(body)]
 
 
 def _while(scope):

@@ -1,6 +1,7 @@
 """Random fields and arrays."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,19 @@ def dense_buffers(draft):
         shape = domain if number < 2 else _related_shape(dice, domain)
         buffers.append(_arrays(draft, shape) if shape and dice.chance(arrays) else _field(draft, shape))
     return buffers
+
+
+def other_windows(draft, buffers):
+    """Views that may stand in for some of the arrays in a later launch: elsewhere in memory, or of another shape."""
+    dice, windows = draft.dice, []
+    for buffer in buffers:
+        for view in buffer.views if isinstance(buffer, Arrays) and dice.chance(0.7) else ():
+            shape = view.shape
+            if draft.strays and dice.chance(0.5):
+                shape = dice.choice([shape[::-1], tuple(max(1, n - dice.randrange(3)) for n in shape)])
+            moved, end = _placed(draft, replace(view, shape=shape))
+            windows += [moved] if end <= len(buffer.data[view.memory]) else []
+    return tuple(windows)
 
 
 def _domain(dice):
@@ -77,8 +91,6 @@ def _related_shape(dice, domain):
 
 def _contents(draft, dtype, shape):
     pool = [draft.number(dtype) for _ in range(draft.dice.choice([3, 24, 24, 24]))]
-    if dtype.is_float and draft.extremes and not draft.portable and draft.dice.chance(0.2):
-        pool += [math.inf, -math.inf, math.nan]
     values = draft.dice.choices(pool, k=math.prod(shape))
     if draft.dice.chance(0.2):
         values.sort()  # long runs, so that whole vectors take one branch
@@ -107,20 +119,27 @@ def _field(draft, shape):
 def _arrays(draft, shape):
     dice, memory = draft.dice, draft.name("memory")
     dtype, element = _element(draft)
-    size = math.prod(element)
-    views, length = [], 0
-    for _ in range(2 if not draft.portable and dice.chance(0.2) else 1):
-        dense = row_major(shape, size)
-        strides = _strides(dice, shape, size) if not draft.portable and dice.chance(0.2) else dense
-        reaches = [(n - 1) * stride for n, stride in zip(shape, strides)]
-        start = dice.choice([0, 0, 1, 2, size, 9]) - sum(reach for reach in reaches if reach < 0)
-        length = max(length, start + sum(reach for reach in reaches if reach > 0) + size + 3)
-        spills = all(n == 1 or stride == plain for n, stride, plain in zip(shape, strides, dense))
-        if spills and tuple(strides) != tuple(dense):
-            spills = None  # The reference would follow the stride of an axis of length 1, which means nothing.
-        origin = (0,) * len(shape)
-        views.append(View(draft.name("a"), memory, dtype, shape, element, origin, strides, start, spills, True, True))
-    return Arrays({memory: _contents(draft, dtype, (length,))}, views)
+    origin, count = (0,) * len(shape), 2 if not draft.portable and dice.chance(0.2) else 1
+    unplaced = [
+        View(draft.name("a"), memory, dtype, shape, element, origin, (), is_argument=True) for _ in range(count)
+    ]
+    views, ends = zip(*(_placed(draft, view) for view in unplaced))
+    data = _contents(draft, dtype, (max(ends) + dice.choice([3, 12]),))
+    return Arrays({memory: data}, list(views), dice.choice(["first", "last", "last"]))
+
+
+def _placed(draft, view):
+    """The view with a start and strides, and where in its memory it ends."""
+    dice, shape, size = draft.dice, view.shape, math.prod(view.element)
+    dense = row_major(shape, size)
+    strides = _strides(dice, shape, size) if not draft.portable and dice.chance(0.2) else dense
+    reaches = [(n - 1) * stride for n, stride in zip(shape, strides)]
+    start = dice.choice([0, 0, 1, 2, size, 9]) - sum(reach for reach in reaches if reach < 0)
+    spills = all(n == 1 or stride == plain for n, stride, plain in zip(shape, strides, dense))
+    if spills and strides != dense:
+        spills = None  # The reference would follow the stride of an axis of length 1, which means nothing.
+    end = start + sum(reach for reach in reaches if reach > 0) + size
+    return replace(view, strides=strides, start=start, spills=spills), end
 
 
 def _strides(dice, shape, size):

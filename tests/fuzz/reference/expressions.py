@@ -2,9 +2,10 @@
 
 import ast
 import math
+import operator
 
-from ..scalars import COMPARISONS, F32, I32, TYPES, U1, Arithmetic, Undefined, promote, require
-from .races import Memory
+from ..scalars import COMPARISONS, F32, I32, ROUNDINGS, TYPES, U1, Arithmetic, Undefined, promote, require
+from . import estimates
 from .values import Clock, Place, Value, element_finder
 
 SYMBOLS = {
@@ -13,21 +14,29 @@ SYMBOLS = {
     **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
 }
 ATOMICS = {"add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^", "min": "min", "max": "max"}
+_ON_LITERALS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "//": operator.floordiv, "%": operator.mod}
+_ON_LITERALS |= {"&": operator.and_, "|": operator.or_, "^": operator.xor}
 
 
 class Expressions:
-    """The half of the interpreter that statements build on. It needs `lookup` and `inline` from the other."""
+    """The half of the interpreter that statements build on. It needs `lookup`, `inline` and `draw` from the other."""
 
-    def __init__(self, program):
+    def __init__(self, program, launch, state):
         self.portable, self.in_range = program.portable, program.portable or program.in_range
         self.arithmetic = Arithmetic(program.portable, program.fast_math)
-        self.views = {view.name: view for view in program.views}
-        data = program.data
-        self.memories = {v.memory: Memory(v.dtype, v.cells(data[v.memory])) for v in self.views.values()}
+        self.fast_math = program.fast_math
+        self.views = {view.name: view for view in program.views_in(launch)}
+        self.state, self.memories = state, state.memories
+        self._template, self._setting = program.template, launch.setting
         self.clock = Clock()
 
     def value(self, node):
+        if self._template and ast.unparse(node) == self._template.place:
+            return self.literal(self._setting)
         return self.dispatch("_value_", node)
+
+    def literal(self, integer):
+        return self._number(integer, I32, is_literal=True)
 
     def dispatch(self, prefix, node):
         method = getattr(self, prefix + type(node).__name__.lower(), None)
@@ -62,8 +71,9 @@ class Expressions:
     def binary(self, name, left, right):
         if left.is_literal and right.is_literal:
             # Python computes it, by rules of its own.
-            require(name in ("+", "-") and left.dtype is right.dtype is I32, "an operation on literals alone")
-            return self._number(left.get() + (right.get() if name == "+" else -right.get()), I32, is_literal=True)
+            require(name in _ON_LITERALS and left.dtype is right.dtype is I32, "an operation on literals alone")
+            require(right.get() or name not in ("//", "%"), "a literal divided by zero")
+            return self.literal(_ON_LITERALS[name](left.get(), right.get()))
         if name == "**":
             return self._power(left, right)
         if name == "@":
@@ -176,12 +186,21 @@ class Expressions:
 
     def _element(self, view, index):
         nodes = _index_nodes(index)
-        require(view and len(nodes) == len(view.shape), "an unknown field, or the wrong number of indices")
+        require(view, "an unknown field")
+        indices = [get for node in nodes for get in self._components(self.value(node))]
+        require(len(indices) == len(view.shape), "the wrong number of indices")
+        for node, origin in zip(nodes, view.origin):
+            is_negative = isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)
+            require(origin or not is_negative, "an index that counts from the end")
         if view.is_argument:
             self.lookup(view.name)
         memory = self.memories[view.memory]
-        find = element_finder(view, memory, [self.index(node) for node in nodes], self.in_range)
+        find = element_finder(view, memory, indices, self.in_range)
         return Place(memory, view.element, find, self.clock)
+
+    def _components(self, index):
+        require(index.dtype is I32 and len(index.shape) < 2, "an index that is no i32")
+        return [lambda k=k: index.get()[k] for k in range(*index.shape)] if index.shape else [index.get]
 
     def _value_call(self, node, result_used=True):
         if isinstance(node.func, ast.Name):
@@ -195,6 +214,13 @@ class Expressions:
             number = arguments[0].operand if isinstance(arguments[0], ast.UnaryOp) else arguments[0]
             require(isinstance(number, ast.Constant), "a typed constant that is no literal")
             return self._number(ast.literal_eval(arguments[0]), TYPES[name])
+        if name == "random":
+            return self.draw(self.dtype(arguments[0]))
+        if name in ROUNDINGS and estimates.is_estimate(arguments[0], self.fast_math):
+            return estimates.rounded(self, arguments[0], ROUNDINGS[name])
+        if name == "cast" and estimates.is_estimate(arguments[0], self.fast_math):
+            require(not self.dtype(arguments[1]).is_float, "an estimate that is not rounded to a whole number")
+            return self.convert(estimates.rounded(self, arguments[0], math.trunc), self.dtype(arguments[1]))
         if name in ("cast", "bit_cast"):
             operand, dtype = self.value(arguments[0]), self.dtype(arguments[1])
             require(not operand.is_literal, "an operation on literals alone")
@@ -208,6 +234,7 @@ class Expressions:
             shape = max(operand.shape for operand in operands)
             chosen = [self.convert(operand, dtype, shape) for operand in operands[1:]]
             return _map(lambda c, a, b: a if c else b, dtype, self.convert(test, U1, shape), *chosen)
+        require(name not in estimates.FUNCTIONS or name == "sqrt", "an estimate that is not rounded to a whole number")
         return self._unary(name, *operands) if len(operands) == 1 else self.binary(name, *operands)
 
     def dtype(self, node):

@@ -17,6 +17,8 @@ class Memory:
     def __init__(self, dtype, cells):
         self.dtype, self.cells = dtype, cells
         self.log = []
+        self.written = set()
+        """Every cell that has been stored to or updated, if the memory is shared."""
         self.spilled = set()
         """Cells reached by an index outside its axis, which the compiler's proofs may ignore."""
 
@@ -30,6 +32,9 @@ class Memory:
             if len(history) > 1:
                 self._check_cell(cell, history, in_order and cell not in self.spilled)
         self.forget()
+
+    def is_changed(self):
+        return any(kind != READ for _, _, kind, _ in self.log)
 
     def forget(self):
         self.log.clear()

@@ -81,14 +81,15 @@ class Place:
         if first is not None:
             for cell, component in enumerate(amount if self.shape else (amount,), first):
                 old = self.memory.cells[cell]
-                require(name not in ("min", "max") or (old == old and component == component), "atomic min of NaN")
                 self.memory.cells[cell] = operation(old, component)
                 self._note(cell, FETCH if result_used else name, (old, component))
         return old
 
     def _note(self, cell, kind, operand):
-        if self.clock and self.clock.iteration is not None:
-            self.memory.log.append((cell, self.clock.iteration, kind, operand))
+        if self.clock:
+            self.memory.written.add(cell)
+            if self.clock.iteration is not None:
+                self.memory.log.append((cell, self.clock.iteration, kind, operand))
 
 
 def _first_cell():

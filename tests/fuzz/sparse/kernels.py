@@ -1,10 +1,12 @@
-"""Kernels on a random layout. No loop's result depends on the order of its iterations."""
+"""Kernels on a random layout. No loop's result depends on the order of its blocks."""
 
 import itertools
+import math
 import random
 
-from ..program import Program
-from .layouts import random_layout
+from ..program import Launch, Program
+from ..reference.races import IN_ORDER_LIMIT
+from .layouts import TABLE_SHAPE, random_layout
 
 
 def generate(seed, portable):
@@ -13,10 +15,12 @@ def generate(seed, portable):
     dice = random.Random(seed)
     writer = _Writer(dice, random_layout(dice))
     loops = [writer.scatter, writer.box, writer.stencil, writer.stencil, writer.spread, writer.edit, writer.survey]
-    chosen = [dice.choice(loops[:2]), *dice.choices([*loops, writer.splat, writer.append], k=dice.randint(2, 4))]
+    loops += [writer.splat, writer.append, writer.march, writer.march, writer.table]
+    chosen = [dice.choice(loops[:2]), *dice.choices(loops, k=dice.randint(2, 4))]
     body = "".join(f"    {line}\n" for loop in chosen for line in loop())
     source = f"@ti.kernel\ndef main(turn: ti.i32) -> ti.i32:\n{body}    return sums[0]\n"
-    return Program((writer.layout,), source, ((0,), (1,), (dice.randint(2, 9),)), in_range=writer.in_range)
+    launches = tuple(Launch((turn,)) for turn in (0, 1, dice.randint(2, 9)))
+    return Program((writer.layout,), source, launches, in_range=writer.in_range)
 
 
 class _Writer:
@@ -107,6 +111,33 @@ class _Writer:
             *self.each_cell(self.dice.choice([*steady, "d"])),
             f"    if {inside}:",
             f"        {target}[{index}] += 3",
+        ]
+
+    def march(self):
+        """Marks or unmarks bitmasked cells near the loop's own, in its block. It meets those that lie ahead."""
+        marked = [(name, node) for name, node in self.layout.containers.items() if node.kind == "bitmasked"]
+        if not marked or math.prod(self.layout.shape) > IN_ORDER_LIMIT:
+            return self.stencil()
+        name, node = self.dice.choice(marked)
+        axis, size = self.dice.choice([*node.sizes, node.sizes[-1]])
+        along, step = list(node.extents).index(axis), self.dice.choice([1, 1, 1, 2, 5, -1])
+        cell = [f"{index} - {least}" for index, least in zip(self.names, self.layout.origin)]
+        in_block = f"0 <= ({cell[along]}) % {size} + {step} < {size}"
+        own, ahead = ", ".join(self.names), list(self.names)
+        ahead[along], cell[along] = f"{ahead[along]} + {step}", f"{cell[along]} + {step}"
+        actions = [f"{name}[{', '.join(ahead)}] = {value}" for value in ("7", f"{name}[{own}] + 1")]
+        actions += [f"ti.{action}({node.name}, [{', '.join(cell)}])" for action in ("activate", "deactivate")]
+        count = [f"    sums[{self.dice.randrange(8)}] += 1"] * self.dice.randrange(2)
+        return [*self.each_cell(name), *count, f"    if {in_block}:", f"        {self.dice.choice(actions)}"]
+
+    def table(self):
+        """A dense loop among the sparse ones, often with a short last axis."""
+        rows = self.dice.choice([TABLE_SHAPE[0], f"{TABLE_SHAPE[0]} - turn"])
+        box = f"ti.ndrange((0, {rows}), (0, {self.dice.randint(2, TABLE_SHAPE[1])}))"
+        sample = f"{self.dice.choice('abc')}[{self.hashed(self.layout.shape, self.layout.origin)}]"
+        return [
+            f"for n, m in {self.dice.choice([box, box, 'table'])}:",
+            f"    table[n, m] {self.dice.choice(['=', '+='])} {self.dice.choice(['turn', 'n', sample])} + m",
         ]
 
     def sparse_node(self):

@@ -5,8 +5,10 @@ import math
 from dataclasses import dataclass
 
 _MOST_CELLS = 700
+_LEAF_KINDS = ["dense"] * 4 + ["bitmasked"] * 2
 _SIZES = (1, 2, 2, 3, 4, 4, 4, 5, 8, 8, 16)
 QUANT_BITS = 8
+TABLE_SHAPE = (37, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +82,7 @@ class Layout:
             f"{self.first.name}.place({'word' if self.packed else 'a, b'}, offset={self.origin})",
             f"{self.second.name}.place(c, offset={self.origin})",
             f"d = ti.field(ti.i32, {self.shape}, offset={self.origin})",
+            f"table = ti.field(ti.i32, {TABLE_SHAPE})",
             "sums = ti.field(ti.i32, 8)",
         ]
 
@@ -87,7 +90,7 @@ class Layout:
         return []
 
     def dumps(self):
-        return {name: f"{name}.to_numpy()" for name in ("a", "b", "c", "d", "sums")}
+        return {name: f"{name}.to_numpy()" for name in ("a", "b", "c", "d", "table", "sums")}
 
     def simpler(self):
         return []
@@ -109,13 +112,15 @@ def _random_chain(dice):
     depth = dice.randint(1, 4)
     for number in range(depth):
         unused = [axis for axis in axes if not node or axis not in node.extents]
-        kind = dice.choice(["dense"] * (1 + 4 * (number == depth - 1)) + ["pointer", "pointer", "bitmasked"])
+        kind = dice.choice(["dense", "pointer", "pointer", "bitmasked"] + _LEAF_KINDS * (number == depth - 1))
         if unused and dice.random() < 0.2:
             sizes = ((unused[0], dice.choice([3, 8, 20, 64, 150])),)
             node = Node(f"s{number}", "dynamic", sizes, node, dice.choice([None, 1, 3, 4, 16]))
         else:
             chosen = axes if dice.random() < 0.7 else dice.sample(axes, 1)
-            node = Node(f"s{number}", kind, tuple((axis, dice.choice(_SIZES)) for axis in sorted(chosen)), node)
+            # A long row of marks is what a loop over them gives lanes to.
+            sizes = _SIZES + (24, 32, 64, 100) * (kind == "bitmasked")
+            node = Node(f"s{number}", kind, tuple((axis, dice.choice(sizes)) for axis in sorted(chosen)), node)
     return node
 
 

@@ -2,23 +2,26 @@
 
 import ast
 import itertools
+import math
 from types import SimpleNamespace
 
 import numpy as np
 
+from ..program import Expectation
+from ..reference.races import IN_ORDER_LIMIT
 from ..scalars import Undefined
-from .layouts import QUANT_BITS
+from .layouts import QUANT_BITS, TABLE_SHAPE
 
 
 def evaluate(program):
-    """The expected results. The shrinker's edits are blind, so a program must give them in either order."""
+    """The expected results. The shrinker's edits are blind, so the order of blocks must not matter."""
     try:
         forwards, backwards = _run(program, list), _run(program, lambda items: list(items)[::-1])
     except Exception as error:
         raise Undefined(str(error)) from error
     if any(not np.array_equal(forwards[name], backwards[name]) for name in forwards):
         raise Undefined("the order of iterations matters")
-    return forwards
+    return Expectation(forwards)
 
 
 def _run(program, order):
@@ -28,8 +31,14 @@ def _run(program, order):
     for name, node in layout.containers.items():
         names[name] = _Field(tree, node, layout.origin, QUANT_BITS if layout.is_quantised(name) else 32)
     names |= {"d": _Dense(tree, layout.shape, layout.origin), "sums": _Dense(tree, (8,), (0,))}
+    names["table"] = _Dense(tree, TABLE_SHAPE, (0, 0))
     serial = []
-    names["in_order"] = lambda items: list(items) if serial and serial.pop() else order(items)
+
+    def in_order(items):
+        arrange = list if serial and serial.pop() else order
+        return items.walk(arrange) if isinstance(items, _Field) else arrange(items)
+
+    names["in_order"] = in_order
     names["ti"] = SimpleNamespace(
         kernel=lambda function: function,
         i32=int,
@@ -41,7 +50,7 @@ def _run(program, order):
         length=lambda handle, index: handle.apply(tree.length, index, to_list=True),
     )
     exec(compile(ast.fix_missing_locations(_AsPython().visit(ast.parse(program.source))), "<model>", "exec"), names)
-    results = {f"call {number}": names["main"](*scalars) for number, scalars in enumerate(program.calls)}
+    results = {f"call {number}": names["main"](*launch.scalars) for number, launch in enumerate(program.launches)}
     return results | {name: names[name].to_numpy() for name in layout.dumps()}
 
 
@@ -119,6 +128,15 @@ class _Tree:
             )
         return found
 
+    def walk(self, node, arrange):
+        """The cells that a loop visits. A small bitmasked block goes in order, and its marks are tested on the way."""
+        if node.kind != "bitmasked" or math.prod(node.extents.values()) > IN_ORDER_LIMIT:
+            return arrange(self.cells(node))
+        blocks = {block: [] for block in (self.cells(node.parent) if node.parent else [()])}
+        for cell in itertools.product(*map(range, node.extents.values())):
+            blocks.get(_cell_of(node.parent, node, cell) if node.parent else (), []).append(cell)
+        return (cell for block in arrange(blocks.values()) for cell in block if self.is_active(node, cell))
+
 
 class _Handle:
     def __init__(self, tree, node):
@@ -168,8 +186,11 @@ class _Field:
     def _cells(self):
         return self._tree.cells(self._node)
 
-    def __iter__(self):
-        return (_loop_index(tuple(map(sum, zip(cell, self._origin)))) for cell in self._cells())
+    def _walk(self, arrange):
+        return self._tree.walk(self._node, arrange)
+
+    def walk(self, arrange):
+        return (_loop_index(tuple(map(sum, zip(cell, self._origin)))) for cell in self._walk(arrange))
 
     def to_numpy(self):
         values = np.zeros(self._shape, np.int32)
@@ -192,3 +213,6 @@ class _Dense(_Field):
 
     def _cells(self):
         return list(np.ndindex(self._shape))
+
+    def _walk(self, arrange):
+        return arrange(self._cells())
