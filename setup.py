@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -17,7 +18,8 @@ from setuptools.errors import CompileError, PlatformError
 
 ROOT = Path(__file__).resolve().parent
 GO_FOLDERS = ("bindings", "core", "llvmjit", "pyfront")
-NATIVE_FOLDERS = ("bindings/cpython", "llvmjit/rt")
+NATIVE_FOLDERS = ("bindings/cpython", "llvmjit/rt", "llvmjit/system")
+OTHER_SYSTEMS = tuple({"_linux", "_darwin", "_windows"} - {"_" + platform.system().lower()})
 # Go's ./... patterns skip a folder whose name starts with an underscore.
 GENERATED = Path("build/_gopy")
 
@@ -139,7 +141,9 @@ class BuildExtensions(build_ext):
 
 
 def native_files(suffix: str) -> list[str]:
-    return sorted(str(path.relative_to(ROOT)) for folder in NATIVE_FOLDERS for path in (ROOT / folder).rglob(suffix))
+    """Like Go, it leaves out a file whose name ends in that of another system."""
+    found = (path for folder in NATIVE_FOLDERS for path in (ROOT / folder).glob(suffix))
+    return sorted(str(path.relative_to(ROOT)) for path in found if not path.stem.endswith(OTHER_SYSTEMS))
 
 
 setup(
@@ -150,11 +154,11 @@ setup(
             "taichi_go._native",
             sources=native_files("*.c"),
             depends=native_files("*.h"),
-            include_dirs=["llvmjit/rt"],
+            include_dirs=["llvmjit/rt", "llvmjit/system"],
             define_macros=[("_GNU_SOURCE", "1")],
             extra_compile_args=["-std=gnu11", "-O2", "-Wall", "-fvisibility=hidden", "-pthread"],
             extra_link_args=["-pthread"],
-            libraries=["m"],
+            libraries=["m", "dl"],
         ),
     ],
 )

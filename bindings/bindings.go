@@ -4,9 +4,20 @@
 // Signatures keep to numbers, strings and pointers to this package's structs; richer data crosses as JSON.
 package bindings
 
-import "runtime"
+import (
+	"runtime"
+
+	"github.com/taichi-go/taichi_go/llvmjit"
+)
 
 // GoVersion names the Go release that built the compiler. Calling it also waits until the Go runtime has started.
 func GoVersion() string {
 	return runtime.Version()
+}
+
+// FitThreads has Go use no more threads than the address space has room for.
+func FitThreads() (err error) {
+	defer guard(&err)
+	llvmjit.FitThreads()
+	return nil
 }

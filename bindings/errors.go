@@ -29,10 +29,10 @@ func internalError(detail string) error {
 		"please report it with the kernel and this message.\n" + detail}
 }
 
-// asInternal marks an error that no program should be able to cause.
+// asInternal marks an error that no program should be able to cause, unless it names its own class.
 func asInternal(err error) error {
-	if err == nil {
-		return nil
+	if known := classified(nil); err == nil || errors.As(err, &known) {
+		return err
 	}
 	return internalError(err.Error())
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/taichi-go/taichi_go/core/passes"
 	"github.com/taichi-go/taichi_go/llvmjit"
 	"github.com/taichi-go/taichi_go/llvmjit/cache"
-	"github.com/taichi-go/taichi_go/llvmjit/codegen"
 	"github.com/taichi-go/taichi_go/llvmjit/llvm"
 )
 
@@ -74,7 +73,7 @@ func (p *Program) lower(backend *Backend, variant string) (*passes.Lowered, erro
 	if err := json.Unmarshal([]byte(variant), &facts); err != nil {
 		return nil, asInternal(err)
 	}
-	lowered, err := passes.Lower(p.kernel, facts, backend.compiler.Machine.Target())
+	lowered, err := backend.compiler.Lower(p.kernel, facts)
 	if mistake, ok := errors.AsType[*passes.UserError](err); ok {
 		return nil, located{errors.New(mistake.Text), mistake.Site}
 	}
@@ -94,7 +93,10 @@ func (p *Program) Build(backend *Backend, variant, cacheFolder string, cacheByte
 	if err != nil {
 		return nil, err
 	}
-	modules := codegen.Generate(lowered, backend.compiler.Machine)
+	modules, err := backend.compiler.Generate(lowered)
+	if err != nil {
+		return nil, err
+	}
 	loaded, err := backend.compiler.Load(modules, cache.Cache{Folder: cacheFolder, MaxBytes: cacheBytes})
 	if err != nil {
 		return nil, asInternal(err)
@@ -117,14 +119,20 @@ func (p *Program) Show(backend *Backend, variant, view string) (text string, err
 		return lowered.Kernel.String(), nil
 	case "explain":
 		return lowered.Explain(), nil
+	}
+	modules, err := backend.compiler.Generate(lowered)
+	if err != nil {
+		return "", err
+	}
+	switch view {
 	case "llvm_ir":
 		var texts []string
-		for _, module := range codegen.Generate(lowered, backend.compiler.Machine) {
+		for _, module := range modules {
 			texts = append(texts, module.Text)
 		}
 		return strings.Join(texts, "\n"), nil
 	case "asm":
-		texts, err := backend.compiler.Assembly(codegen.Generate(lowered, backend.compiler.Machine))
+		texts, err := backend.compiler.Assembly(modules)
 		return strings.Join(texts, "\n"), asInternal(err)
 	}
 	return "", fmt.Errorf("a kernel has no view named %q", view)

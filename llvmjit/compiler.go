@@ -160,6 +160,13 @@ func sideBySide(modules []codegen.Module, work func(int, codegen.Module) error) 
 	for i := range order {
 		order[i] = i
 	}
+	textBytes := 0
+	for _, module := range modules {
+		textBytes += len(module.Text)
+	}
+	if err := requireRoom(textBytes, translatingBytesEach); err != nil {
+		return err
+	}
 	slices.SortFunc(order, func(i, j int) int { return len(modules[j].Text) - len(modules[i].Text) })
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))

@@ -5,7 +5,6 @@ import pytest
 import taichi_go as ti
 from taichi_go import _runtime
 from taichi_go._config import Config
-from taichi_go._cpus import usable_cpus
 
 pytestmark = pytest.mark.usefixtures("fresh")
 
@@ -80,21 +79,3 @@ def test_an_override_stays_on_its_thread():
 def test_logging_levels():
     ti.set_logging_level(ti.WARN)
     assert [ti.is_logging_effective(level) for level in (ti.INFO, ti.WARN, ti.ERROR)] == [False, True, True]
-
-
-@pytest.mark.parametrize(
-    ("membership", "files", "expected"),
-    [
-        ("0::/pod/box", {"pod/box/cpu.max": "max 100000", "pod/cpu.max": "250000 100000"}, 3),
-        ("0::/", {"cpu.max": "20000 100000"}, 1),
-        ("3:cpu,cpuacct:/", {"cpu,cpuacct/cpu.cfs_quota_us": "400000", "cpu,cpuacct/cpu.cfs_period_us": "100000"}, 4),
-        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 16),
-        ("0::/", {"cpu.max": "9900000 100000"}, 16),
-    ],
-)
-def test_threads_follow_affinity_and_quotas(tmp_path, monkeypatch, membership, files, expected):
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(16)))
-    for name, text in {**files, "membership": membership}.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
-    assert usable_cpus(str(tmp_path), str(tmp_path / "membership")) == expected

@@ -83,6 +83,8 @@ static bool show_warnings(Executable *self) {
 static PyObject *raise_failure(const Executable *self, const TiLaunch *launch) {
     if (launch->status == TI_NO_MEMORY) return PyErr_Format(PyExc_MemoryError, "The kernel ran out of memory.");
     if (launch->status == TI_INTERRUPTED) return PyErr_Format(PyExc_RuntimeError, "The interpreter is shutting down.");
+    if (launch->status == TI_FORKED)
+        return PyErr_Format(PyExc_RuntimeError, "The process forked while this kernel ran, and the child lacks its threads.");
     PyObject *error = PyObject_CallMethod(self->reporter, "failure", "iy#", launch->report,
                                           (const char *)launch->values, (Py_ssize_t)sizeof launch->values);
     if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
@@ -126,6 +128,8 @@ PyObject *run_executable(Executable *self, uint64_t *slots) {
     call.launch.slots = slots;
     call.launch.warned = self->warned;
     call.launch.host = &python_host;
+    call.launch.footprints = self->footprints;
+    call.launch.footprint_count = self->footprint_count;
     call.launch.threads = self->threads;
     call.executable = self;
     call.parked = NULL;
@@ -166,17 +170,30 @@ static bool read_tables(Executable *self, PyObject *loops, PyObject *results) {
     return true;
 }
 
+static bool read_footprints(Executable *self, PyObject *footprints) {
+    self->footprint_count = PyList_GET_SIZE(footprints);
+    if (!(self->footprints = PyMem_Calloc(self->footprint_count, sizeof(TiFootprint)))) return PyErr_NoMemory() != NULL;
+    for (int i = 0; i < self->footprint_count; i++) {
+        TiFootprint *f = &self->footprints[i];
+        if (!PyArg_ParseTuple(PyList_GET_ITEM(footprints, i), "LLLL(LL)", &f->slot, &f->bytes, &f->atomic, &f->rank,
+                              &f->element_shape[0], &f->element_shape[1]))
+            return false;
+    }
+    return true;
+}
+
 static PyObject *new_executable(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
     static char *names[] = {"body",        "loops",   "threads",      "slot_count",   "stream_slot", "replays",
-                            "last_stream", "results", "pack_results", "report_count", "reporter",    NULL};
+                            "last_stream", "results", "pack_results", "report_count", "reporter",    "footprints", NULL};
     unsigned long long body;
-    PyObject *loops, *results, *last_stream, *pack_results, *reporter;
+    PyObject *loops, *results, *last_stream, *pack_results, *reporter, *footprints;
     Executable *self = (Executable *)type->tp_alloc(type, 0);
     if (!self) return NULL;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "KO!inipYO!OnO", names, &body, &PyList_Type, &loops,
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "KO!inipYO!OnOO!", names, &body, &PyList_Type, &loops,
                                      &self->threads, &self->slot_count, &self->stream_slot, &self->replays, &last_stream,
-                                     &PyList_Type, &results, &pack_results, &self->report_count, &reporter) ||
-        !read_tables(self, loops, results)) {
+                                     &PyList_Type, &results, &pack_results, &self->report_count, &reporter,
+                                     &PyList_Type, &footprints) ||
+        !read_tables(self, loops, results) || !read_footprints(self, footprints)) {
         Py_DECREF(self);
         return NULL;
     }
@@ -200,6 +217,7 @@ static void free_executable(Executable *self) {
     Py_XDECREF(self->pack_results);
     Py_XDECREF(self->reporter);
     PyMem_Free(self->loops);
+    PyMem_Free(self->footprints);
     PyMem_Free(self->results);
     PyMem_Free(self->warned);
     Py_TYPE(self)->tp_free(self);

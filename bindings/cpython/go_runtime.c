@@ -1,4 +1,4 @@
-// What taichi_go._extension needs to keep a Go runtime in the process: mostly, sharing SIGSEGV with the host.
+// What taichi_go._extension needs to keep a Go runtime in the process: room for it, and sharing SIGSEGV with the host.
 //
 // Go turns a nil dereference into a panic only if its own handler gets the signal, and faulthandler or any library
 // may have replaced that handler. So while the compiler runs, a dispatcher gives Go the faults in Go's code and
@@ -7,10 +7,15 @@
 
 #include <link.h>
 #include <linux/memfd.h>
+#include <malloc.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
+
+#include "runtime.h"
+#include "system.h"
 
 static struct sigaction go_action, host_action;
 static uintptr_t go_code_start, go_code_size;
@@ -85,7 +90,40 @@ static PyObject *create_memory_file(PyObject *module, PyObject *unused) {
     return descriptor < 0 ? PyErr_SetFromErrno(PyExc_OSError) : PyLong_FromLong(descriptor);
 }
 
+static PyObject *room(PyObject *module, PyObject *unused) {
+    TiRoom left = ti_room();
+    return Py_BuildValue("LL", (long long)left.addresses, (long long)left.writable);
+}
+
+// glibc reserves 64 MB for each thread that allocates, for as long as there is room, and so leaves none to Go.
+static PyObject *economise_addresses(PyObject *module, PyObject *unused) {
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 2);
+#endif
+    Py_RETURN_NONE;
+}
+
+static PyObject *set_memory_limit(PyObject *module, PyObject *bytes) {
+    long long limit = PyLong_AsLongLong(bytes);
+    if (PyErr_Occurred()) return NULL;
+    ti_set_memory_limit(limit);
+    Py_RETURN_NONE;
+}
+
+// Go's threads get the default stack, which follows ulimit -s.
+static long thread_stack_bytes(void) {
+    pthread_attr_t attributes;
+    size_t bytes;
+    pthread_attr_init(&attributes);
+    pthread_attr_getstacksize(&attributes, &bytes);
+    pthread_attr_destroy(&attributes);
+    return (long)bytes;
+}
+
 static PyMethodDef functions[] = {
+    {"room", room, METH_NOARGS, "Returns the bytes that the limits of the process leave it to reserve, and to write."},
+    {"economise_addresses", economise_addresses, METH_NOARGS, "Has new threads share the C allocator's arenas."},
+    {"set_memory_limit", set_memory_limit, METH_O, "Tells the runtime how much memory the process can have."},
     {"create_memory_file", create_memory_file, METH_NOARGS, "Returns the descriptor of a new file in memory."},
     {"note_go_handler", note_go_handler, METH_NOARGS, "Records the SIGSEGV handler of a Go runtime just loaded."},
     {"borrow_faults", borrow_faults, METH_NOARGS, "Makes sure that faults in Go code reach Go."},
@@ -93,4 +131,7 @@ static PyMethodDef functions[] = {
     {NULL},
 };
 
-int add_go_runtime(PyObject *module) { return PyModule_AddFunctions(module, functions); }
+int add_go_runtime(PyObject *module) {
+    if (PyModule_AddIntConstant(module, "THREAD_STACK_BYTES", thread_stack_bytes()) < 0) return -1;
+    return PyModule_AddFunctions(module, functions);
+}

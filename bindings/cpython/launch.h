@@ -16,6 +16,8 @@ typedef struct {
     TiLoop *loops;
     int threads;
     Py_ssize_t slot_count;
+    TiFootprint *footprints;
+    int footprint_count;
 
     int stream_slot;       // -1 if the kernel draws no random numbers
     int replays;           // whether to reuse the last stream instead of starting a new one

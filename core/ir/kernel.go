@@ -176,3 +176,25 @@ func (k *Kernel) Written() map[*Storage]bool {
 	}
 	return written
 }
+
+// Updated returns the storages in which the kernel may read and write one place as a single step: by an atomic, through
+// an address, by a store to a quantised cell, which shares its word, or by a change to what is active.
+// Like Written, it ignores Options.Autodiff.
+func (k *Kernel) Updated() map[*Storage]bool {
+	updated := map[*Storage]bool{}
+	for _, body := range k.Bodies() {
+		body.Walk(func(in *Instr) {
+			switch {
+			case in.Buffer != nil && in.Op != Load:
+				for _, c := range in.Buffer.Components {
+					if in.Op != Store || c.Layout != nil && !c.Layout.IsDense() {
+						updated[c.Storage] = true
+					}
+				}
+			case in.Op == Activate || in.Op == Deactivate || in.Op == Append:
+				updated[in.Node.Storage] = true
+			}
+		})
+	}
+	return updated
+}

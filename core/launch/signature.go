@@ -21,6 +21,8 @@ type Signature struct {
 	Params     []Param `json:"params"`
 	Results    []Param `json:"results"`
 	Trees      []Tree  `json:"trees"`
+
+	Footprints []Footprint `json:"footprints"`
 }
 
 // Param is a scalar parameter or result, or an array parameter.
@@ -85,6 +87,7 @@ func SignatureOf(kernel *ir.Kernel) *Signature {
 	signature := &Signature{
 		Kernel: kernel.Name, SlotCount: kernel.SlotCount, StreamSlot: kernel.StreamSlot, UsesRandom: usesRandom(kernel),
 		IsGradient: mode == ir.Reverse, Params: describe(kernel.Params), Results: describe(kernel.Results), Trees: []Tree{},
+		Footprints: Footprints(kernel),
 	}
 	for _, tree := range kernel.Trees {
 		signature.Trees = append(signature.Trees, Tree{tree.Slot, tree.Tree.Size(), written[tree] || derives})

@@ -3,7 +3,7 @@
 package llvm
 
 /*
-#cgo LDFLAGS: -ldl -lm -pthread
+#cgo LDFLAGS: -lm
 #include <stdlib.h>
 #include "shim.h"
 */
@@ -16,6 +16,8 @@ import (
 	"runtime"
 	"sync"
 	"unsafe"
+
+	_ "github.com/taichi-go/taichi_go/llvmjit/system" // links its C
 )
 
 // Library is the process's libLLVM, set up to generate code for this processor. It is safe for concurrent use.

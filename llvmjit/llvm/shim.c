@@ -1,14 +1,11 @@
-#define _GNU_SOURCE
 #include "shim.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <setjmp.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "../system/system.h"
 #include "api.h"
 
 #if defined(__x86_64__)
@@ -24,9 +21,9 @@ enum { OLDEST_MAJOR = 15, COMPILE_STACK_BYTES = 64 << 20 };
 static Api llvm;
 
 static char *join(const char *first, const char *second) {
-    char *text;
-    if (asprintf(&text, "%s%s", first, second) < 0) abort();
-    return text;
+    char *text = malloc(strlen(first) + strlen(second) + 1);
+    if (!text) abort();
+    return strcat(strcpy(text, first), second);
 }
 
 static char *take_message(const char *stage, char *message) {
@@ -51,7 +48,7 @@ typedef struct {
     jmp_buf escape;
 } Attempt;
 
-static __thread Attempt *current_attempt;
+static _Thread_local Attempt *current_attempt;
 
 // LLVM exits the process if this returns. What the attempt had allocated is leaked, as it may be half-built.
 static void on_fatal_error(const char *reason) {
@@ -109,9 +106,9 @@ static char *translate(ShimJob *job, Ref context) {
     return error ? error : emit(job, module);
 }
 
-static void *attempt_job(void *argument) {
+static void attempt_job(void *argument) {
     current_attempt = argument;
-    if (setjmp(current_attempt->escape)) return NULL;
+    if (setjmp(current_attempt->escape)) return;
     Ref context = llvm.ContextCreate();
     if (llvm.ContextSetOpaquePointers) llvm.ContextSetOpaquePointers(context, 1);
     llvm.ContextSetDiagnosticHandler(context, on_diagnostic, &current_attempt->error);
@@ -119,25 +116,12 @@ static void *attempt_job(void *argument) {
     llvm.ContextDispose(context);
     if (current_attempt->error) free(error);
     else current_attempt->error = error;
-    return NULL;
 }
 
 // Each job gets a thread of its own: LLVM recurses deeply, and a fatal error leaves its thread-locals dangling.
 char *shim_compile(ShimJob *job) {
     Attempt attempt = {.job = job};
-    pthread_t thread;
-    pthread_attr_t attributes;
-    sigset_t all, previous;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, COMPILE_STACK_BYTES);
-    sigfillset(&all);
-    sigdelset(&all, SIGSEGV);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int failure = pthread_create(&thread, &attributes, attempt_job, &attempt);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    pthread_attr_destroy(&attributes);
-    if (failure) attempt_job(&attempt);
-    else pthread_join(thread, NULL);
+    if (!ti_thread_run(attempt_job, &attempt, COMPILE_STACK_BYTES)) attempt_job(&attempt);
     current_attempt = NULL;
     return attempt.error;
 }
@@ -145,13 +129,13 @@ char *shim_compile(ShimJob *job) {
 // Opening the library
 
 static char *bind_functions(void *library, ShimHost *host) {
-    void (*get_version)(unsigned *, unsigned *, unsigned *) = dlsym(library, "LLVMGetVersion");
-    llvm.ContextSetOpaquePointers = dlsym(library, "LLVMContextSetOpaquePointers");
+    void (*get_version)(unsigned *, unsigned *, unsigned *) = ti_library_symbol(library, "LLVMGetVersion");
+    llvm.ContextSetOpaquePointers = ti_library_symbol(library, "LLVMContextSetOpaquePointers");
     if (get_version) get_version(&host->major, &host->minor, &host->patch);
     else if (llvm.ContextSetOpaquePointers) host->major = OLDEST_MAJOR;
     else return strdup("it is older than LLVM 15, or does not export LLVM's C API");
 #define BIND(result, name, ...) \
-    if (!(llvm.name = dlsym(library, "LLVM" #name))) return strdup("it lacks LLVM" #name);
+    if (!(llvm.name = ti_library_symbol(library, "LLVM" #name))) return strdup("it lacks LLVM" #name);
     LLVM_FUNCTIONS(BIND)
 #undef BIND
     static const char *const initialisers[] = {
@@ -161,23 +145,23 @@ static char *bind_functions(void *library, ShimHost *host) {
         "LLVMInitialize" TARGET "AsmPrinter",
     };
     for (size_t i = 0; i < sizeof initialisers / sizeof *initialisers; i++) {
-        void (*initialise)(void) = dlsym(library, initialisers[i]);
+        void (*initialise)(void) = ti_library_symbol(library, initialisers[i]);
         if (!initialise) return join("it lacks ", initialisers[i]);
         initialise();
     }
     // Only inline assembly needs the parser.
-    void (*initialise_parser)(void) = dlsym(library, "LLVMInitialize" TARGET "AsmParser");
+    void (*initialise_parser)(void) = ti_library_symbol(library, "LLVMInitialize" TARGET "AsmParser");
     if (initialise_parser) initialise_parser();
     return NULL;
 }
 
 char *shim_open(const char *name, ShimHost *host) {
-    void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
-    if (!library) return strdup(dlerror());
+    const char *reason;
+    void *library = ti_library_open(name, &reason);
+    if (!library) return strdup(reason);
     char *error = bind_functions(library, host);
     if (error) return error;
-    Dl_info origin;
-    host->path = dladdr((void *)llvm.ContextCreate, &origin) ? origin.dli_fname : "";
+    host->path = ti_library_path((void *)llvm.ContextCreate);
     host->triple = llvm.GetDefaultTargetTriple();
     host->cpu = llvm.GetHostCPUName();
     host->features = llvm.GetHostCPUFeatures();
@@ -205,7 +189,7 @@ void *shim_new_machine(const ShimHost *host, int level, int large_code_model) {
 // Linking
 
 // A failed lookup says only that it failed; the reason arrives here, on the same thread.
-static __thread char *link_failure;
+static _Thread_local char *link_failure;
 
 static void on_link_error(void *unused, Ref error) {
     free(link_failure);

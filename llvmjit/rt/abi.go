@@ -1,12 +1,18 @@
 // Package rt is the run-time support of compiled kernels: the thread pool, interruption, printing and private
-// copies for scatters. It is C, in src/, because it runs on threads that must never enter Go. This file gives the
-// code generator the layout of the structures that it shares with that C.
+// copies for scatters. It is C, because it runs on threads that must never enter Go, and reaches the system only
+// through package system. A host enters it through runtime.h. This file gives the code generator the layout of the
+// structures that it shares with that C.
 package rt
 
+// #cgo CFLAGS: -std=gnu11 -Wall
 // #include "abi.h"
 import "C"
 
-import "unsafe"
+import (
+	"unsafe"
+
+	_ "github.com/taichi-go/taichi_go/llvmjit/system" // links its C
+)
 
 var (
 	worker C.TiWorker
@@ -15,6 +21,8 @@ var (
 	extent C.TiExtent
 	level  C.TiLevel
 )
+
+const services = int64(unsafe.Offsetof(worker.services))
 
 // Offsets into a TiWorker.
 const (
@@ -26,15 +34,15 @@ const (
 	WorkerSlots      = int64(unsafe.Offsetof(worker.slots))
 	WorkerWarned     = int64(unsafe.Offsetof(worker.warned))
 	WorkerStackLimit = int64(unsafe.Offsetof(worker.stack_limit))
-	WorkerPoll       = int64(unsafe.Offsetof(worker.poll))
-	WorkerPrint      = int64(unsafe.Offsetof(worker.print))
-	WorkerFail       = int64(unsafe.Offsetof(worker.fail))
-	WorkerRunTask    = int64(unsafe.Offsetof(worker.run_task))
-	WorkerGrow       = int64(unsafe.Offsetof(worker.grow))
-	WorkerClaim      = int64(unsafe.Offsetof(worker.claim))
-	WorkerAppend     = int64(unsafe.Offsetof(worker.append))
-	WorkerDeactivate = int64(unsafe.Offsetof(worker.deactivate))
-	WorkerListCells  = int64(unsafe.Offsetof(worker.list_cells))
+	WorkerPoll       = services + int64(unsafe.Offsetof(worker.services.poll))
+	WorkerPrint      = services + int64(unsafe.Offsetof(worker.services.print))
+	WorkerFail       = services + int64(unsafe.Offsetof(worker.services.fail))
+	WorkerRunTask    = services + int64(unsafe.Offsetof(worker.services.run_task))
+	WorkerGrow       = services + int64(unsafe.Offsetof(worker.services.grow))
+	WorkerClaim      = services + int64(unsafe.Offsetof(worker.services.claim))
+	WorkerAppend     = services + int64(unsafe.Offsetof(worker.services.append))
+	WorkerDeactivate = services + int64(unsafe.Offsetof(worker.services.deactivate))
+	WorkerListCells  = services + int64(unsafe.Offsetof(worker.services.list_cells))
 	WorkerShift      = int64(unsafe.Offsetof(worker.shift))
 	WorkerDirty      = int64(unsafe.Offsetof(worker.dirty))
 )

@@ -43,7 +43,23 @@ typedef struct {
     int64_t bytes;
 } TiExtent;
 
-/* A thread's view of a launch. The functions return non-zero if the code must return at once. */
+/* What generated code may call. The functions return non-zero if the code must return at once. */
+typedef struct {
+    int32_t (*poll)(TiWorker *);
+    int32_t (*print)(TiWorker *, int32_t report, int32_t count, const uint64_t *values);
+    int32_t (*fail)(TiWorker *, int32_t report, int32_t count, const uint64_t *values);
+    int32_t (*run_task)(TiWorker *, const TiTask *);
+    /* Makes the worker's array of that number at least so long, keeping its contents, and says where it is. */
+    int32_t (*grow)(TiWorker *, int64_t number, int64_t bytes, TiExtent *);
+    /* For sparse trees: see ir.Claim, ir.Append, ir.Deactivate and ir.Roster. Non-zero means no memory, except from append. */
+    int32_t (*claim)(TiWorker *, TiArena *, int64_t level, char *gates, int64_t scale, uint64_t lanes,
+                     const int64_t *indices, int32_t *values);
+    int32_t (*append)(TiWorker *, TiArena *, int64_t level, int64_t gate);
+    int32_t (*deactivate)(TiWorker *, TiArena *, int64_t level, int64_t gate);
+    int32_t (*list_cells)(TiWorker *, TiArena *, int64_t level, int64_t loop, int64_t rows, int64_t piece, int64_t results[2]);
+} TiServices;
+
+/* A thread's view of a launch. */
 struct TiWorker {
     int32_t attention; /* set by other threads: call poll */
     uint8_t warning;   /* a guard has dropped an access */
@@ -53,20 +69,9 @@ struct TiWorker {
     uint64_t *slots;
     uint8_t *warned;
     char *stack_limit;
-    int32_t (*poll)(TiWorker *);
-    int32_t (*print)(TiWorker *, int32_t report, int32_t count, const uint64_t *values);
-    int32_t (*fail)(TiWorker *, int32_t report, int32_t count, const uint64_t *values);
-    int32_t (*run_task)(TiWorker *, const TiTask *);
-    /* Makes the worker's array of that number at least so long, keeping its contents, and says where it is. */
-    int32_t (*grow)(TiWorker *, int64_t number, int64_t bytes, TiExtent *);
+    TiServices services;
     TiExtent *arrays;
     int64_t array_count;
-    /* For sparse trees: see ir.Claim, ir.Append, ir.Deactivate and ir.Roster. Non-zero means no memory, except from append. */
-    int32_t (*claim)(TiWorker *, TiArena *, int64_t level, char *gates, int64_t scale, uint64_t lanes,
-                     const int64_t *indices, int32_t *values);
-    int32_t (*append)(TiWorker *, TiArena *, int64_t level, int64_t gate);
-    int32_t (*deactivate)(TiWorker *, TiArena *, int64_t level, int64_t gate);
-    int32_t (*list_cells)(TiWorker *, TiArena *, int64_t level, int64_t loop, int64_t rows, int64_t piece, int64_t results[2]);
     /* For each target: how far this thread's copy is from it, and the copy's dirty marks, or null. */
     int64_t shift[TI_MAX_TARGETS];
     uint8_t *dirty[TI_MAX_TARGETS];

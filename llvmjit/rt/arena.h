@@ -49,7 +49,9 @@ void ti_arena_deactivate(TiArena *arena, TiLevel *level, char *gate, TiTaskNumbe
 /* Lengthens a list by one, and returns its old length, TI_NO_BLOCK or TI_LIST_FULL. */
 int32_t ti_arena_append(TiArena *arena, TiLevel *level, char *gate, TiTaskNumber task);
 
-/* Deactivates every cell at and below a level. */
+/* These deactivate every cell below one cell, in and below one array of a level, and at and below a whole level. */
+void ti_arena_clear_cell(TiArena *arena, const TiLevel *level, char *cell, TiTaskNumber task);
+void ti_arena_clear_array(TiArena *arena, TiLevel *level, char *array, TiTaskNumber task);
 void ti_arena_clear(TiArena *arena, TiLevel *level);
 
 /* Returns the cell at an index, which is in range and is used up. Null if activating it takes too much memory. */

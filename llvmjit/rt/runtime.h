@@ -23,12 +23,25 @@ typedef enum {
     TI_FAILED,      /* see report and values */
     TI_INTERRUPTED, /* the host's service function asked for it */
     TI_NO_MEMORY,
+    TI_FORKED, /* the service function forked, and this is the child, without the threads that shared the work */
 } TiStatus;
+
+enum { TI_ELEMENT_AXES = 2 };
+
+/* Memory that a kernel may write: a tree or an array, whose address, extents and strides are in the slots. */
+typedef struct {
+    int64_t slot;
+    int64_t bytes;  /* of the tree, or of one scalar of the array */
+    int64_t atomic; /* whether the source updates it atomically */
+    int64_t rank;
+    int64_t element_shape[TI_ELEMENT_AXES]; /* filled up with ones */
+} TiFootprint;
 
 /* What a launch needs of its host. Both are called on the launching thread only, with the host's own
  * floating-point flags, and may be null. */
 typedef struct {
-    /* The launch will take a while: let other threads run. Called at most once. */
+    /* The launch will take a while: let other threads run. Called at most once. A host that has this function
+     * starts no other launch until one of the two is called, as under Python's GIL, which spares short ones a lock. */
     void (*release)(TiLaunch *launch);
     /* Called about every 50 ms, when the print buffer is full, and at the end if anything is left in it.
      * Each print is its report number, a count, and that many values, all as slots hold them.
@@ -45,6 +58,8 @@ struct TiLaunch {
     uint64_t *slots;  /* arguments in, results out; private to this launch */
     uint8_t *warned;  /* a byte for each report: guards only ever set them */
     const TiHost *host;
+    const TiFootprint *footprints;
+    int32_t footprint_count;
     int32_t threads;  /* the most to use, at least 1 */
 
     /* Set by ti_launch. */
@@ -55,7 +70,13 @@ struct TiLaunch {
 };
 
 /* Runs a kernel to its end, or to its first failure, and returns the status. Any thread may call it, at any
- * time, from a service function too. */
+ * time, from a service function too. It first waits for each launch that shares a footprint with it, atomic for
+ * either, unless that launch is waiting for this thread. */
 TiStatus ti_launch(TiLaunch *launch);
+
+/* The memory that the process can have, of which tapes and private copies take only a share. It is the machine's,
+ * unless the host knows of a lower limit, such as a container's. */
+int64_t ti_memory_limit(void);
+void ti_set_memory_limit(int64_t bytes);
 
 #endif

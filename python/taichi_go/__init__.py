@@ -1,9 +1,8 @@
 """The Taichi kernel language for Python, compiled to vectorised, multi-threaded machine code for the CPU."""
 
-import importlib as _importlib
 from typing import Any as _Any
 
-from taichi_go import _compat, types
+from taichi_go import _compat, _forks, types
 from taichi_go._arch import Extension as extension
 from taichi_go._arch import amdgpu, arm64, cpu, cuda, dx11, dx12, gles, gpu, metal, opengl, vulkan, x64, x86_64
 from taichi_go._data import (
@@ -146,10 +145,10 @@ _LAZY_NAMES = {
 
 def __getattr__(name: str) -> _Any:
     if name in _LAZY_MODULES:
-        return _importlib.import_module(f"{__name__}.{name}")
+        return _forks.import_module(f"{__name__}.{name}")
     if name not in _LAZY_NAMES:
         return _compat.look_up("", name)
-    value = globals()[name] = getattr(_importlib.import_module(f"{__name__}.{_LAZY_NAMES[name]}"), name)
+    value = globals()[name] = getattr(_forks.import_module(f"{__name__}.{_LAZY_NAMES[name]}"), name)
     return value
 
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from taichi_go import _arch, _dtypes, _logging
-from taichi_go._cpus import usable_cpus
 from taichi_go._errors import suggest
+from taichi_go._limits import usable_cpus
 
 SIMD_WIDTHS = (0, 1, 2, 4, 8, 16, 32, 64)
 MAX_THREADS = 1024

@@ -5,6 +5,8 @@ import sys
 import warnings
 from collections.abc import Iterable
 
+from taichi_go import _forks
+
 _PACKAGE = os.path.dirname(__file__) + os.sep
 
 
@@ -58,7 +60,8 @@ def warn(message: str) -> None:
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return a sentence that proposes the known name nearest to `name`, with a leading space, or nothing."""
-    import difflib  # Slow to import, and only errors need it.
+    with _forks.held_off():
+        import difflib  # Slow to import, and only errors need it.
 
     nearest = difflib.get_close_matches(name, list(known), n=1)
     return f" Did you mean '{nearest[0]}'?" if nearest else ""

@@ -10,27 +10,32 @@ import builtins
 import json
 import os
 import resource
-import threading
 from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec
 from typing import Any
 
-from . import _errors, _native
+from . import _errors, _forks, _limits, _native
 
-# Go aborts the process if it cannot reserve about 1.55 GB; the rest is for LLVM and thread stacks.
-_ADDRESS_SPACE_NEEDED = 2 << 30
+# Go and LLVM abort the process when they cannot map memory, so each call first checks the limits of the process.
+_RESERVED_BYTES = 1300 << 20  # by Go as it starts, and never written
+_COMPILING_BYTES = 512 << 20  # for a thread's stacks and arenas, and the largest kernel that the front end accepts
+_CALLING_BYTES = 72 << 20  # for one more of Go's arenas
+_COMPILING_CALLS = {"Transform", "OpenBackend", "Program_Build", "Program_Show"}
+_ROOMY_BYTES = 8 << 30
+_STARTING_THREADS = 6
 
 generation = 0
 """Counts Go runtimes: a forked child leaves its parent's behind, with every handle into it."""
 
 _module: Any = None
-_loading = threading.RLock()
+_loading = _forks.Lock()
+_was_loaded = False
 
 
 def core() -> Any:
     """Returns gopy's raw module, in which Go's `bindings.Name` is `bindings_Name`."""
     global _module
     if _module is None:
-        with _loading:
+        with _loading(), _forks.held_off():
             if _module is None:
                 _module = _load()
     return _module
@@ -39,6 +44,11 @@ def core() -> Any:
 def call(name: str, *arguments: Any) -> Any:
     """Calls Go's `bindings.<name>` and raises its error as the exception class that Go chose."""
     function = getattr(core(), "bindings_" + name)
+    if name in _COMPILING_CALLS:
+        _require_room(_COMPILING_BYTES, threads=2)
+        core().bindings_FitThreads()
+    else:
+        _require_room(_CALLING_BYTES, threads=1)
     _native.borrow_faults()
     try:
         return function(*arguments)
@@ -94,8 +104,10 @@ def _translate(error: RuntimeError) -> Exception:
 
 
 def _load() -> Any:
-    _check_address_space()
-    path = _find_extension()
+    global _was_loaded
+    _require_room(_COMPILING_BYTES, _STARTING_THREADS, _RESERVED_BYTES)
+    _native.set_memory_limit(_limits.memory_limit())
+    path, _was_loaded = _find_extension(), True
     # Go raises the limit on open files as it starts, which the host's child processes would inherit.
     open_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     module = _import(path) if generation == 0 else _import_private_copy(path)
@@ -127,25 +139,24 @@ def _import_private_copy(path: str) -> Any:
         return _import(f"/proc/self/fd/{'./' * generation}{copy.fileno()}")
 
 
-def _check_address_space() -> None:
-    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
-    if limit == resource.RLIM_INFINITY:
-        return
-    with open("/proc/self/statm") as statistics:
-        used = int(statistics.read().split()[0]) * resource.getpagesize()
-    if limit - used < _ADDRESS_SPACE_NEEDED:
-        raise MemoryError(
-            f"The compiler reserves {_ADDRESS_SPACE_NEEDED >> 20} MB of address space (not of memory), but the limit "
-            f"of {limit >> 20} MB leaves {max(limit - used, 0) >> 20} MB. Raise it with `ulimit -v`."
-        )
+def _require_room(nbytes: int, threads: int, reserved: int = 0) -> None:
+    addresses, writable = _native.room()
+    nbytes += threads * _native.THREAD_STACK_BYTES
+    if addresses < _ROOMY_BYTES:
+        _native.economise_addresses()
+    for needed, left, option in ((nbytes + reserved, addresses, "-v"), (nbytes, writable, "-d")):
+        if needed > left:
+            raise MemoryError(
+                f"The compiler needs {needed >> 20} MB of address space (not of memory), but the limit of the process "
+                f"leaves {left >> 20} MB. Raise it with `ulimit {option}`."
+            )
 
 
 def _leave_runtime_behind() -> None:
-    global _module, generation
-    if _module is not None:
-        _module = None
+    global _module, _was_loaded, generation
+    if _was_loaded:
+        _module, _was_loaded = None, False
         generation += 1
-    _loading.release()
 
 
-os.register_at_fork(before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_leave_runtime_behind)
+os.register_at_fork(after_in_child=_leave_runtime_behind)

@@ -1,7 +1,8 @@
 """Optional dependencies, imported when first needed."""
 
-import importlib
 from typing import Any
+
+from taichi_go import _forks
 
 _DISTRIBUTIONS = {"PIL": "pillow", "pygame": "pygame-ce", "imageio_ffmpeg": "imageio-ffmpeg"}
 
@@ -9,7 +10,7 @@ _DISTRIBUTIONS = {"PIL": "pillow", "pygame": "pygame-ce", "imageio_ffmpeg": "ima
 def require(module: str, purpose: str) -> Any:
     """Import `module`, or raise an ImportError that says how to install it."""
     try:
-        return importlib.import_module(module)
+        return _forks.import_module(module)
     except ImportError as error:
         package = module.partition(".")[0]
         name = _DISTRIBUTIONS.get(package, package)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
-from taichi_go import _dtypes, _tracing
+from taichi_go import _dtypes, _forks, _tracing
 from taichi_go._errors import TaichiTypeError
 from taichi_go._matrix_base import MatrixBase, ShapeMismatchError, as_entries
 
@@ -248,7 +248,8 @@ class Matrix(MatrixBase):
         ndim: int | None = None,
     ) -> "MatrixField":
         """Return a field of n by m matrices. See `ti.field` for the other arguments."""
-        from taichi_go._data.declare import matrix_field
+        with _forks.held_off():
+            from taichi_go._data.declare import matrix_field
 
         element_shape = (n,) if ndim == 1 else (n, m)
         return matrix_field(element_shape, dtype, shape, order, name, offset, needs_grad, needs_dual, layout)
@@ -256,7 +257,8 @@ class Matrix(MatrixBase):
     @classmethod
     def ndarray(cls, n: int, m: int, dtype: Any, shape: Any, needs_grad: bool = False) -> "MatrixNdarray":
         """Return an ndarray of n by m matrices."""
-        from taichi_go._data import MatrixNdarray
+        with _forks.held_off():
+            from taichi_go._data import MatrixNdarray
 
         return MatrixNdarray(n, m, dtype, shape, needs_grad)
 
@@ -274,6 +276,7 @@ class Vector(Matrix):
         cls, n: int, dtype: Any, shape: Any, needs_grad: bool = False
     ) -> "VectorNdarray":
         """Return an ndarray of vectors of `n` entries."""
-        from taichi_go._data import VectorNdarray
+        with _forks.held_off():
+            from taichi_go._data import VectorNdarray
 
         return VectorNdarray(n, dtype, shape, needs_grad)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from taichi_go import _tracing
+from taichi_go import _forks, _tracing
 from taichi_go._errors import TaichiSyntaxError, suggest
 from taichi_go._matrix import Matrix, Vector
 
@@ -162,7 +162,8 @@ class Struct(Record):
         order: str | None = None,
     ) -> "StructField":
         """Return a field of structs; `members` maps names to types. See `ti.field` for the other arguments."""
-        from taichi_go._data.declare import struct_field  # Fields hand out structs, so they are imported late.
+        with _forks.held_off():
+            from taichi_go._data.declare import struct_field  # Fields hand out structs, so they are imported late.
 
         return struct_field(members, methods or {}, shape, order, name, offset, needs_grad, needs_dual, layout)
 

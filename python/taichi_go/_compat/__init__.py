@@ -4,13 +4,13 @@ The modules are made on demand from the tables in `names`, by an import hook tha
 """
 
 import functools
-import importlib
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, NoReturn
 
+from taichi_go import _forks
 from taichi_go._compat import names
 from taichi_go._errors import UnsupportedError
 
@@ -21,18 +21,18 @@ def look_up(module: str, name: str) -> Any:
     """Return the compatibility attribute `name` of a module, which is named without the package: "" is the package."""
     child = f"{module}.{name}".lstrip(".")
     if child in names.MODULES:
-        return importlib.import_module(f"{_PACKAGE}.{child}")
+        return _forks.import_module(f"{_PACKAGE}.{child}")
     if child in names.INTERNAL_MODULES:
         raise AttributeError(_refusal(child))
     source = names.MODULES.get(module, names.Module())
     if name in source.moved:
         home, _, attribute = source.moved[name].partition(":")
-        return getattr(importlib.import_module(f"{_PACKAGE}.{home}"), attribute or name)
+        return getattr(_forks.import_module(f"{_PACKAGE}.{home}"), attribute or name)
     if name in source.unsupported.split():
-        return importlib.import_module(f"{__name__}.stand_ins").unsupported(f"ti.{child}", source.reason)
+        return _forks.import_module(f"{__name__}.stand_ins").unsupported(f"ti.{child}", source.reason)
     if not name.startswith("__"):
         for home in source.mirrors:
-            found = importlib.import_module(f"{_PACKAGE}.{home}".rstrip("."))
+            found = _forks.import_module(f"{_PACKAGE}.{home}".rstrip("."))
             if hasattr(found, name):
                 return getattr(found, name)
     hint = "; of Taichi's internals, only the few that programs often use are supported" if _is_inner(module) else ""

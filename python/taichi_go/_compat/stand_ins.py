@@ -5,7 +5,7 @@ import functools
 import importlib.util
 from typing import Any, NoReturn
 
-from taichi_go import _arch, _data, _dtypes, _runtime
+from taichi_go import _arch, _data, _dtypes, _forks, _runtime
 from taichi_go._data.axes import MAX_AXES
 from taichi_go._errors import UnsupportedError
 from taichi_go.types import Template
@@ -79,7 +79,7 @@ def get_os_name() -> str:
 
 
 def import_ti_python_core() -> Any:
-    return importlib.import_module("taichi_go._lib.core")
+    return _forks.import_module("taichi_go._lib.core")
 
 
 def get_host_arch_list() -> list[_arch.Arch]:
@@ -103,7 +103,7 @@ def to_numpy_type(dtype: Any) -> type:
 
 
 def to_pytorch_type(dtype: Any) -> Any:
-    return getattr(importlib.import_module("torch"), _dtypes.resolve(dtype).numpy.name)
+    return getattr(_forks.import_module("torch"), _dtypes.resolve(dtype).numpy.name)
 
 
 class _Runtime:
@@ -114,7 +114,7 @@ class _Runtime:
     config = staticmethod(_runtime.config)
 
     def get_num_compiled_functions(self) -> int:
-        return importlib.import_module("taichi_go._launch.kernel").instance_count()
+        return _forks.import_module("taichi_go._launch.kernel").instance_count()
 
     @property
     def prog(self) -> "_Runtime":

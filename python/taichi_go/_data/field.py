@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from taichi_go import _tracing
+from taichi_go import _forks, _tracing
 from taichi_go._data import watching
 from taichi_go._data.exchange import Exchange
 from taichi_go._data.indexing import squeezed
@@ -122,7 +122,8 @@ class Field(Exchange):
         _tracing.forward(operator.setitem, self, key, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from taichi_go._data import pickling  # It makes fields, so it imports this module.
+        with _forks.held_off():
+            from taichi_go._data import pickling  # It makes fields, so it imports this module.
 
         return pickling.reduce_field(self)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from taichi_go import _forks
 from taichi_go._errors import warn
 
 # In a DLManagedTensorVersioned, the flags follow the version, the context and the deleter.
@@ -74,7 +75,8 @@ def tensor_memory(tensor: Any) -> np.ndarray:
 
 def tensor_of(values: np.ndarray) -> tuple[Any, np.ndarray]:
     """Return a new tensor with the shape and type of `values`, and its memory, which is not yet filled."""
-    import torch
+    with _forks.held_off():
+        import torch
 
     tensor = torch.empty(values.shape, dtype=getattr(torch, values.dtype.name), device="cpu")
     return tensor, tensor_memory(tensor)

@@ -1,11 +1,12 @@
 """Zeroed, aligned blocks of memory for fields and ndarrays."""
 
 import contextlib
-import functools
 import itertools
 import mmap
 
 import numpy as np
+
+from taichi_go import _limits
 
 MARGIN = 1024
 """Readable bytes on either side of a block, for vector loads that overhang it. Equals Go's `layout.Margin`."""
@@ -48,20 +49,16 @@ def reserve(nbytes: int) -> np.ndarray:
     return np.frombuffer(mapping, np.uint8)[MARGIN : MARGIN + nbytes]
 
 
-@functools.cache
 def default_sparse_bytes() -> int:
     """Return how much the active blocks of one tree may take: three quarters of the machine, or of the container."""
-    limit = min(_machine_bytes(), 1 << 40)
-    with contextlib.suppress(OSError, ValueError), open("/sys/fs/cgroup/memory.max") as setting:
-        limit = min(limit, int(setting.read()))
-    return int(limit) * 3 // 4
+    return min(_limits.memory_limit(), 1 << 40) * 3 // 4
 
 
 def require_room(nbytes: int) -> None:
-    """Refuse a block that the machine could never hold: filling it would get the process killed."""
-    if nbytes >= _MAP_FROM and nbytes > _machine_bytes():
+    """Refuse a block that the machine or the container could not hold: filling it would get the process killed."""
+    if nbytes >= _MAP_FROM and nbytes > (spare := _limits.spare_memory()):
         raise MemoryError(
-            f"{nbytes / 2**30:,.1f} GiB are needed, and this machine has {_machine_bytes() / 2**30:,.1f} GiB"
+            f"{nbytes >> 20:,} MiB are needed, and this machine or container has {spare >> 20:,} MiB to give"
         )
 
 
@@ -75,12 +72,3 @@ def _map(nbytes: int) -> mmap.mmap:
         with contextlib.suppress(OSError):  # The kernel may lack huge pages.
             mapping.madvise(mmap.MADV_HUGEPAGE)
     return mapping
-
-
-@functools.cache
-def _machine_bytes() -> float:
-    try:
-        with open("/proc/meminfo") as lines:
-            return sum(int(line.split()[1]) << 10 for line in lines if line.startswith(("MemTotal", "SwapTotal")))
-    except OSError:
-        return float("inf")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from taichi_go import _dtypes, _native, _runtime, _tracing
+from taichi_go import _dtypes, _forks, _native, _runtime, _tracing
 from taichi_go._data import bulk, indexing, memory, watching
 from taichi_go._data.axes import MAX_AXES, MAX_EXTENT, integers
 from taichi_go._data.exchange import Exchange, as_whole
@@ -104,7 +104,8 @@ class Ndarray(Exchange):
         return math.prod(self.shape)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from taichi_go._data import pickling  # It makes ndarrays, so it imports this module.
+        with _forks.held_off():
+            from taichi_go._data import pickling  # It makes ndarrays, so it imports this module.
 
         return pickling.reduce_ndarray(self)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from taichi_go import _forks
 from taichi_go._frontend.proxy import current, is_compiling
 
 if TYPE_CHECKING:
@@ -49,7 +50,8 @@ def transform(fn: Any, signature: Signature, bindings: Sequence[Any], autodiff: 
     argpack, and otherwise None.
     """
     # Decorating needs neither of these, so `import taichi_go` does not pay for them.
-    from taichi_go._frontend import results, session
+    with _forks.held_off():
+        from taichi_go._frontend import results, session
 
     program, trees, places = session.Session(signature, bindings, autodiff).run()
     return Transformed(program, trees, places, results.packer(signature.returns))

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, NoReturn
 
+from taichi_go import _forks
 from taichi_go._errors import TaichiCompilationError, TaichiSyntaxError, TaichiTypeError
 
 
@@ -183,7 +184,8 @@ class Proxy:
     __int__ = __index__ = __float__
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        from taichi_go._frontend import foreign_math  # It is written with the operations that use this module.
+        with _forks.held_off():
+            from taichi_go._frontend import foreign_math  # It is written with the operations that use this module.
 
         return foreign_math.call_ufunc(ufunc, method, inputs, kwargs)
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from types import BuiltinFunctionType
 from typing import Any
 
-from taichi_go import _extension, _logging, _native, _runtime, _warnings
+from taichi_go import _extension, _forks, _logging, _native, _runtime, _warnings
 from taichi_go._data import MatrixField, SNode, StructField, Tree, read_marks
 from taichi_go._data.field import DERIVATIVES
 from taichi_go._data.tree import Node
@@ -171,7 +171,8 @@ class Session:
         values = self._values
         function, given, named = values.decode(callee), values.decode(args), dict(values.decode(keywords))
         if type(function) is BuiltinFunctionType and function.__self__ is math and proxy.contains_proxy(given):
-            from taichi_go._frontend import foreign_math
+            with _forks.held_off():
+                from taichi_go._frontend import foreign_math
 
             function = foreign_math.substitute(function)
         if name := _varying_function(function):

@@ -8,7 +8,7 @@ import typing
 from types import FrameType, FunctionType
 from typing import Any, NamedTuple
 
-from taichi_go import _dtypes
+from taichi_go import _dtypes, _forks
 from taichi_go._errors import TaichiSyntaxError, suggest
 from taichi_go._frontend.source import Source, enclosing_class
 from taichi_go.types import ArgPackType, MatrixType, NdarrayType, RefType, StructType, Template
@@ -138,7 +138,8 @@ def _annotations_of(function: FunctionType) -> dict[str, Any]:
         return dict(function.__annotations__)
     except NameError:
         if sys.version_info >= (3, 14):  # An annotation may then name, without quotes, what is not defined yet.
-            import annotationlib
+            with _forks.held_off():
+                import annotationlib
 
             return annotationlib.get_annotations(function, format=annotationlib.Format.STRING)
         raise

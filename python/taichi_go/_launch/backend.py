@@ -5,19 +5,15 @@ import ctypes
 import json
 import os
 import sys
-import threading
 from collections.abc import Iterator
 from typing import Any
 
-from taichi_go import _extension
+from taichi_go import _extension, _forks
 from taichi_go._config import Config
 from taichi_go._extension import Handle
 from taichi_go._frontend import locations
 
-# A forked child shares libLLVM's state with its parent, so no thread may be inside LLVM at a fork.
-_in_llvm = threading.RLock()
-os.register_at_fork(before=_in_llvm.acquire, after_in_parent=_in_llvm.release, after_in_child=_in_llvm.release)
-
+_in_llvm = _forks.Lock()
 _backend: Handle | None = None
 _retired: list[Handle] = []
 
@@ -55,8 +51,8 @@ def details() -> dict[str, Any]:
 @contextlib.contextmanager
 def _using_backend() -> Iterator[Handle]:
     global _backend
-    _extension.core()  # Loading Go takes a lock that a fork takes too, so it must not happen under this one.
-    with _in_llvm:
+    # A forked child shares libLLVM's state with its parent, so no thread may be inside LLVM at a fork.
+    with _in_llvm(), _forks.held_off():
         if _backend is None or _backend.is_stale:
             _backend = _open()
         try:

@@ -2,11 +2,11 @@
 
 import numbers
 import operator
-import threading
 from typing import Any
 
 import numpy as np
 
+from taichi_go import _forks
 from taichi_go._extension import Handle
 from taichi_go._launch import arrays
 
@@ -25,7 +25,7 @@ class LaunchContext:
         self._parameters = parameters
         self._arrays: dict[int, Any] = {}
         self._told: dict[tuple[int, bool], tuple[Any, ...]] = {}
-        self._lock = threading.RLock()
+        self._lock = _forks.Lock()
 
     def set_arg_int(self, index: int, value: int) -> None:
         """Sets an argument to an integer, which must fit the parameter's width, signed or unsigned."""
@@ -47,7 +47,7 @@ class LaunchContext:
     def set_arg_ndarray(self, index: int, value: Any) -> None:
         """Sets an array argument, and its gradient if the kernel takes one. Each launch takes it as it then is."""
         index = self._check_index(index)
-        with self._lock:
+        with self._lock():
             self._take_array(index, value)
             self._arrays[index] = value
 
@@ -65,7 +65,7 @@ class LaunchContext:
         return operator.index(index)
 
     def _call(self, method: str, *arguments: Any) -> None:
-        with self._lock:
+        with self._lock():
             self._handle.call(method, *arguments)
 
     def _set(self, index: int, value: Any) -> None:
@@ -116,6 +116,6 @@ class LaunchContext:
 
     def _finish_afresh(self, signature: Handle) -> tuple[str, bytearray, dict[int, arrays.Array]]:
         """Looks at each array again, since it may have moved. The views are to be held while the kernel runs."""
-        with self._lock:
+        with self._lock():
             views = {index: self._take_array(index, value) for index, value in self._arrays.items()}
             return *self._finish(signature), views

@@ -99,6 +99,7 @@ class Instance:
             pack_results=self._pack_results,
             report_count=len(built["reports"]),
             reporter=reporter,
+            footprints=[tuple(footprint.values()) for footprint in self.table["footprints"]],
         )
         weakref.finalize(executable, backend.retire, code).atexit = False
         for view in dict.fromkeys(view for option, view in _VIEWS_TO_PRINT.items() if getattr(self._config, option)):

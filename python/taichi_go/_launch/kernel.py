@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from taichi_go import _data, _dtypes, _native, _runtime, _tracing
+from taichi_go import _data, _dtypes, _forks, _native, _runtime, _tracing
 from taichi_go._config import Config
 from taichi_go._errors import TaichiCompilationError, TaichiSyntaxError
 from taichi_go._frontend import transform
@@ -67,7 +67,8 @@ class Kernel(_native.Dispatcher):
         return f"<kernel {self._label}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from taichi_go._launch import pickling  # It makes kernels, so it imports this module.
+        with _forks.held_off():
+            from taichi_go._launch import pickling  # It makes kernels, so it imports this module.
 
         return pickling.reduce_kernel(self)
 
@@ -77,10 +78,11 @@ class Kernel(_native.Dispatcher):
     def __deepcopy__(self, memo: Any) -> "Kernel":
         return self
 
-    @functools.cached_property
+    @_forks.cached_property
     def _portable_function(self) -> Any:
         """What pickle stores in the kernel's place. It finds the function again under this attribute's name."""
-        from taichi_go._launch import pickling
+        with _forks.held_off():
+            from taichi_go._launch import pickling
 
         return pickling.portable_function(self)
 

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
 import taichi_go as ti
+from taichi_go import _forks
 from taichi_go._launch.kernel import library_kernel
 from taichi_go._media.pixels import LEVEL_NUDGE, Array
 
@@ -99,16 +99,16 @@ class Frame:
             self._depth_is_stale = False
         return self._depth
 
-    @cached_property
+    @_forks.cached_property
     def _depth(self) -> Array:
         return _aligned_zeros(self._plane_shape, np.float32)
 
-    @cached_property
+    @_forks.cached_property
     def marks(self) -> Array:
         """An integer for each pixel, for a kernel's own use. The kernel leaves them all zero."""
         return _aligned_zeros(self._plane_shape, np.int32)
 
-    @cached_property
+    @_forks.cached_property
     def layer(self) -> Array:
         """A colour for each pixel, for a kernel's own use."""
         return _aligned_zeros(self._pixels.shape, np.float32)

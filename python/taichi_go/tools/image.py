@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from taichi_go import _forks
 from taichi_go._media import image_files, pixels
 
 __all__ = ["imread", "imresize", "imshow", "imwrite"]
@@ -38,7 +39,8 @@ def imresize(img: Any, w: int, h: int | None = None) -> pixels.Array:
 
 def imshow(img: Any, title: str = "imshow") -> None:
     """Show an image: inline in Jupyter, else in a window until that is closed or Escape is pressed."""
-    from taichi_go.ui.gui import GUI  # The other tools do without the renderer.
+    with _forks.held_off():
+        from taichi_go.ui.gui import GUI  # The other tools do without the renderer.
 
     image = pixels.as_image(img)
     with GUI(title, image.shape[:2]) as gui:

@@ -1,11 +1,8 @@
-/* The threads that launch kernels, and the ticker that makes them poll. The ticker sleeps while nothing runs. */
-#include "internal.h"
+#include "callers.h"
 
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { TICK_MILLISECONDS = 50, THREAD_STACK = 16 << 20 };
+enum { TICK_MILLISECONDS = 50, TICKER_STACK = 1 << 20, STACK_SLACK = 1 << 20 };
 enum { IDLE, RUNNING, RAN };
 
 /* Records are never freed, so the ticker can walk them without a lock. A thread that ends leaves its to the next. */
@@ -19,26 +16,7 @@ typedef struct Caller {
 
 static Caller *callers;
 static int32_t ticker_awake, ticker_started;
-static pthread_key_t owner_key;
-static __thread Caller *own;
-
-bool ti_start_thread(void *(*main)(void *), void *argument) {
-    /* Signals that come from outside are the host's business. */
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_t thread;
-    bool started = !pthread_create(&thread, &attributes, main, argument);
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
-}
+static _Thread_local Caller *own;
 
 static bool tick(void) {
     bool busy = false;
@@ -51,24 +29,24 @@ static bool tick(void) {
     return busy;
 }
 
-static void *ticker(void *unused) {
+static void ticker(void *unused) {
+    (void)unused;
     for (;;) {
-        usleep(TICK_MILLISECONDS * 1000);
+        ti_sleep(TICK_MILLISECONDS * 1000);
         if (tick()) {
             TI_STORE(ticker_awake, 1);
         } else if (!__atomic_exchange_n(&ticker_awake, 0, __ATOMIC_SEQ_CST)) {
             /* A whole tick has passed since it said that it would sleep, which spares each launch a fence. */
-            ti_futex_wait(&ticker_awake, 0, 0);
+            ti_wait(&ticker_awake, 0, TI_FOR_EVER);
         }
     }
-    return unused;
 }
 
 static void wake_ticker(void) {
     TI_STORE(ticker_awake, 1);
     if (__atomic_exchange_n(&ticker_started, 1, __ATOMIC_SEQ_CST)) {
-        ti_futex_wake(&ticker_awake);
-    } else if (!ti_start_thread(ticker, NULL)) {
+        ti_wake_all(&ticker_awake);
+    } else if (!ti_thread_start(ticker, NULL, TICKER_STACK)) {
         TI_STORE(ticker_started, 0);
         TI_STORE(ticker_awake, 0);
     }
@@ -82,40 +60,53 @@ static void disown(void *first) {
     }
 }
 
+/* The forking thread may itself be inside a launch, in a signal handler or a print. */
 static void after_fork(void) {
     ticker_awake = ticker_started = 0;
-    for (Caller *caller = callers; caller; caller = caller->next) caller->activity = IDLE;
+    for (Caller *caller = callers; caller; caller = caller->next) {
+        Caller *mine = own;
+        while (mine && mine != caller) mine = mine->nested;
+        if (!mine) caller->activity = IDLE, caller->owned = false, caller->nested = NULL;
+        else if (caller->activity == RUNNING) ti_run_after_fork(caller->worker.run);
+    }
+    if (own && own->activity == RUNNING) wake_ticker();
 }
 
-__attribute__((constructor)) static void set_up(void) {
-    pthread_key_create(&owner_key, disown);
-    pthread_atfork(NULL, NULL, after_fork);
+__attribute__((constructor)) static void set_up(void) { ti_on_fork(NULL, NULL, after_fork); }
+
+static char *stack_limit(void) {
+    char *low, *high;
+    if (!ti_stack_bounds(&low, &high)) return (char *)__builtin_frame_address(0) - STACK_SLACK;
+    /* An unlimited stack would otherwise take all memory before a runaway recursion is noticed. */
+    size_t usable = TI_MIN((size_t)(high - low), (size_t)256 << 20);
+    return high - usable + TI_MIN(usable / 2, STACK_SLACK);
 }
 
-static Caller *claim(void) {
+static Caller *claim(const TiServices *services) {
     Caller *caller = TI_LOAD(callers);
     while (caller && __atomic_exchange_n(&caller->owned, true, __ATOMIC_SEQ_CST)) caller = caller->next;
     if (!caller) {
-        size_t size = (sizeof *caller + TI_CACHE_LINE - 1) / TI_CACHE_LINE * TI_CACHE_LINE;
-        if (!(caller = aligned_alloc(TI_CACHE_LINE, size))) return NULL;
-        memset(caller, 0, size);
+        char *memory = calloc(1, sizeof *caller + 2 * TI_CACHE_LINE);
+        if (!memory) return NULL;
+        caller = (Caller *)(memory + -(uintptr_t)memory % TI_CACHE_LINE);
         caller->owned = true;
         caller->next = TI_LOAD(callers);
         while (!__atomic_compare_exchange_n(&callers, &caller->next, caller, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
         }
     }
-    caller->worker.stack_limit = ti_stack_limit();
+    caller->worker.stack_limit = stack_limit();
+    caller->worker.services = *services;
     return caller;
 }
 
-TiWorker *ti_caller_enter(void) {
+TiWorker *ti_caller_enter(const TiServices *services) {
     Caller *caller = own;
     if (!caller) {
-        caller = own = claim();
-        pthread_setspecific(owner_key, caller);
+        caller = own = claim(services);
+        ti_on_thread_exit(disown, caller);
     }
     while (caller && TI_PEEK(caller->activity) == RUNNING) {
-        if (!caller->nested) caller->nested = claim();
+        if (!caller->nested) caller->nested = claim(services);
         caller = caller->nested;
     }
     if (!caller) return NULL;

@@ -1,14 +1,11 @@
-/* What generated code asks of a sparse tree. */
-#include "internal.h"
+#include "sparse.h"
 
 #include <stdlib.h>
 
-#include "../arena.h"
-
 static TiTaskNumber task_of(const TiWorker *worker) { return worker->alone ? TI_ALONE : worker->run->task_number; }
 
-static int32_t claim(TiWorker *worker, TiArena *arena, int64_t level, char *gates, int64_t scale, uint64_t lanes,
-                     const int64_t *indices, int32_t *values) {
+int32_t ti_claim(TiWorker *worker, TiArena *arena, int64_t level, char *gates, int64_t scale, uint64_t lanes,
+                 const int64_t *indices, int32_t *values) {
     for (; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctzll(lanes);
         values[lane] = ti_arena_claim(arena, &arena->levels[level], gates + indices[lane] * scale, task_of(worker));
@@ -17,11 +14,11 @@ static int32_t claim(TiWorker *worker, TiArena *arena, int64_t level, char *gate
     return 0;
 }
 
-static int32_t append(TiWorker *worker, TiArena *arena, int64_t level, int64_t gate) {
+int32_t ti_append(TiWorker *worker, TiArena *arena, int64_t level, int64_t gate) {
     return ti_arena_append(arena, &arena->levels[level], (char *)arena + gate, task_of(worker));
 }
 
-static int32_t deactivate(TiWorker *worker, TiArena *arena, int64_t level, int64_t gate) {
+int32_t ti_deactivate(TiWorker *worker, TiArena *arena, int64_t level, int64_t gate) {
     ti_arena_deactivate(arena, &arena->levels[level], (char *)arena + gate, task_of(worker));
     return 0;
 }
@@ -81,18 +78,11 @@ static bool enrol(TiVisit *walk, char *cell) {
     return true;
 }
 
-static int32_t list_cells(TiWorker *worker, TiArena *arena, int64_t level, int64_t loop, int64_t rows, int64_t piece,
-                          int64_t results[2]) {
+int32_t ti_list_cells(TiWorker *worker, TiArena *arena, int64_t level, int64_t loop, int64_t rows, int64_t piece,
+                      int64_t results[2]) {
     Enrolment e = {{enrol, .fill_lists = true, .task = task_of(worker)}, &arena->levels[level], roster_for(worker, loop), rows, piece, 0};
     if (!e.roster || !ti_arena_visit(arena, &arena->levels[level], &e.walk)) return 1;
     results[0] = ((intptr_t)e.roster->words - (intptr_t)arena) / (intptr_t)sizeof(int32_t);
     results[1] = e.count;
     return 0;
-}
-
-void ti_sparse_join(TiWorker *worker) {
-    worker->claim = claim;
-    worker->append = append;
-    worker->deactivate = deactivate;
-    worker->list_cells = list_cells;
 }

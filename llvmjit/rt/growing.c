@@ -1,5 +1,4 @@
-/* The memory of local arrays that grow: the tapes of gradient kernels. A worker keeps it until its job ends. */
-#include "internal.h"
+#include "growing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +12,7 @@ static int64_t bytes_in_use;
 /* The system promises more memory than it has, and kills the process that takes it at its word. */
 static bool claim(int64_t bytes) {
     int64_t total = __atomic_add_fetch(&bytes_in_use, bytes, __ATOMIC_RELAXED);
-    return total < (64 << 20) || total < (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
+    return total < ti_memory_limit() / 2;
 }
 
 static bool make_room(TiWorker *worker, int64_t number, int64_t bytes) {

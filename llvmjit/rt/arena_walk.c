@@ -1,7 +1,6 @@
 /* Finding cells in a sparse tree: the one at an index, or all that are active. */
-#include "internal.h"
-
-#include "../arena.h"
+#include "arena.h"
+#include "atomics.h"
 
 static char *locate(TiArena *arena, TiLevel *level, int64_t *index, bool activate, int32_t **length) {
     if (level == arena->levels) return (char *)arena;
@@ -95,3 +94,21 @@ static bool walk_from(TiArena *arena, TiLevel *level, const Path *rest, TiVisit 
 }
 
 bool ti_arena_visit(TiArena *arena, TiLevel *level, TiVisit *walk) { return walk_from(arena, level, NULL, walk); }
+
+typedef struct {
+    TiVisit walk;
+    TiArena *arena;
+    TiLevel *level;
+} Clearing;
+
+static bool clear_in(TiVisit *walk, char *cell) {
+    Clearing *clearing = (Clearing *)walk;
+    ti_arena_clear_array(clearing->arena, clearing->level, cell + clearing->level->offset, TI_ALONE);
+    return true;
+}
+
+void ti_arena_clear(TiArena *arena, TiLevel *level) {
+    Clearing clearing = {{.visit = clear_in}, arena, level};
+    if (level == arena->levels) ti_arena_clear_cell(arena, level, (char *)arena, TI_ALONE);
+    else ti_arena_visit(arena, &arena->levels[level->parent], &clearing.walk);
+}

@@ -1,27 +1,20 @@
 /* Handing out and taking back the blocks of a sparse tree. */
-#include "internal.h"
+#include "arena.h"
 
-#include <sched.h>
 #include <string.h>
-#include <sys/mman.h>
 
-#include "../arena.h"
+#include "atomics.h"
 
-enum { SPINS_BEFORE_YIELD = 256, GIVE_BACK_FROM = 256 << 10 };
+enum { GIVE_BACK_FROM = 256 << 10 };
 
 /* One lock guards the free lists of all trees, so that fork can wait for it. It is held for a few instructions. */
-static _Alignas(TI_CACHE_LINE) int32_t locked;
+static _Alignas(TI_CACHE_LINE) TiLock locked;
 
-static void lock(void) {
-    for (int spins = 0; TI_PEEK(locked) || __atomic_exchange_n(&locked, 1, __ATOMIC_ACQUIRE); spins++) {
-        if (spins < SPINS_BEFORE_YIELD) ti_pause();
-        else sched_yield();
-    }
-}
+static void lock(void) { ti_lock(&locked); }
 
-static void unlock(void) { __atomic_store_n(&locked, 0, __ATOMIC_RELEASE); }
+static void unlock(void) { ti_unlock(&locked); }
 
-__attribute__((constructor)) static void set_up(void) { pthread_atfork(lock, unlock, unlock); }
+__attribute__((constructor)) static void set_up(void) { ti_on_fork(lock, unlock, unlock); }
 
 static char *block_at(TiArena *arena, const TiLevel *level, int32_t block) {
     return (char *)arena + level->pool + block * level->block_size;
@@ -37,16 +30,14 @@ static void free_the_retired(TiLevel *level) {
 /* A big block gives its pages back instead, so that it again costs only what is touched. */
 static void zero(char *block, size_t bytes) {
     if (bytes >= GIVE_BACK_FROM) {
-        size_t page = (size_t)getpagesize(), head = -(uintptr_t)block % page, pages = (bytes - head) / page * page;
-        if (!madvise(block + head, pages, MADV_DONTNEED)) {
+        size_t page = ti_page_bytes(), head = -(uintptr_t)block % page, pages = (bytes - head) / page * page;
+        if (ti_memory_discard(block + head, pages)) {
             memset(block, 0, head);
             block += head + pages, bytes -= head + pages;
         }
     }
     memset(block, 0, bytes);
 }
-
-static void clear_cell(TiArena *arena, const TiLevel *level, char *cell, TiTaskNumber task);
 
 /* Returns a block of zeros, or TI_NO_BLOCK. */
 static int32_t take(TiArena *arena, TiLevel *level, TiTaskNumber task) {
@@ -59,7 +50,7 @@ static int32_t take(TiArena *arena, TiLevel *level, TiTaskNumber task) {
     if (reused) {
         block = list[--level->free];
         list[level->free] = list[level->free + level->retired];
-    } else if (can_grow) {
+    } else if (can_grow && ti_memory_commit(block_at(arena, level, (int32_t)next), (size_t)level->block_size)) {
         block = (int32_t)next;
         TI_POKE(level->used_bytes, (next + 1) * level->block_size);
         arena->taken += level->block_size;
@@ -67,7 +58,7 @@ static int32_t take(TiArena *arena, TiLevel *level, TiTaskNumber task) {
     unlock();
     if (reused) {
         /* A thread that raced with its deactivation may have hung more blocks from it. */
-        clear_cell(arena, level, block_at(arena, level, block), task);
+        ti_arena_clear_cell(arena, level, block_at(arena, level, block), task);
         zero(block_at(arena, level, block), (size_t)level->block_size);
     }
     return block;
@@ -97,23 +88,21 @@ int32_t ti_arena_claim(TiArena *arena, TiLevel *level, char *gate, TiTaskNumber 
     return seen;
 }
 
-static void clear_array(TiArena *arena, TiLevel *level, char *array, TiTaskNumber task);
-
-static void clear_cell(TiArena *arena, const TiLevel *level, char *cell, TiTaskNumber task) {
+void ti_arena_clear_cell(TiArena *arena, const TiLevel *level, char *cell, TiTaskNumber task) {
     for (int64_t child = level->first_child; child; child = arena->levels[child].next_sibling) {
-        clear_array(arena, &arena->levels[child], cell + arena->levels[child].offset, task);
+        ti_arena_clear_array(arena, &arena->levels[child], cell + arena->levels[child].offset, task);
     }
 }
 
 static void clear_link(TiArena *arena, TiLevel *level, int32_t *link, TiTaskNumber task) {
     int32_t block = TI_PEEK(*link) ? __atomic_exchange_n(link, 0, __ATOMIC_ACQ_REL) : 0;
     if (!block) return;
-    clear_cell(arena, level, block_at(arena, level, block), task);
+    ti_arena_clear_cell(arena, level, block_at(arena, level, block), task);
     give_back(arena, level, block, task);
 }
 
 /* Nothing that is zero already is written, since its page may never have been touched. */
-static void clear_array(TiArena *arena, TiLevel *level, char *array, TiTaskNumber task) {
+void ti_arena_clear_array(TiArena *arena, TiLevel *level, char *array, TiTaskNumber task) {
     if (level->kind == TI_POINTER) {
         /* Backwards, so that the next activations get the blocks in their old order. */
         for (int64_t k = level->cells; k--;) clear_link(arena, level, (int32_t *)array + k, task);
@@ -124,32 +113,14 @@ static void clear_array(TiArena *arena, TiLevel *level, char *array, TiTaskNumbe
         if (TI_PEEK(array[k])) TI_POKE(array[k], 0);
     }
     for (int64_t k = 0; level->first_child && k < level->cells; k++) {
-        clear_cell(arena, level, array + level->header + k * level->stride, task);
+        ti_arena_clear_cell(arena, level, array + level->header + k * level->stride, task);
     }
 }
 
 void ti_arena_deactivate(TiArena *arena, TiLevel *level, char *gate, TiTaskNumber task) {
     if (level->kind == TI_POINTER) clear_link(arena, level, (int32_t *)gate, task);
-    else if (level->kind == TI_LIST) clear_array(arena, level, gate, task);
+    else if (level->kind == TI_LIST) ti_arena_clear_array(arena, level, gate, task);
     else TI_POKE(*gate, 0);
-}
-
-typedef struct {
-    TiVisit walk;
-    TiArena *arena;
-    TiLevel *level;
-} Clearing;
-
-static bool clear_in(TiVisit *walk, char *cell) {
-    Clearing *clearing = (Clearing *)walk;
-    clear_array(clearing->arena, clearing->level, cell + clearing->level->offset, TI_ALONE);
-    return true;
-}
-
-void ti_arena_clear(TiArena *arena, TiLevel *level) {
-    Clearing clearing = {{.visit = clear_in}, arena, level};
-    if (level == arena->levels) clear_cell(arena, level, (char *)arena, TI_ALONE);
-    else ti_arena_visit(arena, &arena->levels[level->parent], &clearing.walk);
 }
 
 /* The entry gets its memory before the list grows, so a failure leaves the list as it was. */

@@ -1,7 +1,9 @@
-/* Scheduling one parallel loop: whether threads are worth waking, and who runs which units. */
-#include "internal.h"
+#include "task.h"
 
 #include <stdlib.h>
+
+#include "copies.h"
+#include "pool.h"
 
 /* In cycles. */
 #define UNTIMED 4e3         /* work too small to be worth reading the clock for */
@@ -88,7 +90,8 @@ static bool copies_too_big(const TiTask *task, int threads) {
     for (int64_t k = 0; k < task->target_count; k++) {
         if (!task->targets[k].used) bytes += (double)task->targets[k].bytes * (threads - 1);
     }
-    return bytes > MOST_COPY_BYTES && (double)task->units * 8 * 4096 > MOST_COPY_BYTES;
+    double most = TI_MIN(MOST_COPY_BYTES, (double)ti_memory_limit() / 8);
+    return bytes > most && (double)task->units * 8 * 4096 > most;
 }
 
 static void remember(TiLoop *loop, uint64_t cycles, int64_t units) {
@@ -112,13 +115,15 @@ static int32_t run_on_pool(Plan *plan, TiWorker *worker, TiLoop *loop, int64_t b
     plan->contended = copies_too_big(task, plan->threads);
     ti_pool_run(worker->run, plan->threads, work, plan);
     remember(loop, plan->callers_cycles, plan->callers_units);
-    if (task->target_count && !plan->contended) {
+    /* Also after a failure or an interruption: a kernel that stops early keeps what it has added. */
+    if (task->target_count && !plan->contended && ti_pool_is_held_by(worker->run)) {
         uint64_t start = ti_cycles(), before = TI_PEEK(loop->history[MERGE_CYCLES]);
-        ti_copies_merge(worker->run, plan->threads, task);
+        TiMerge merge;
+        ti_pool_run(worker->run, ti_merge_plan(&merge, task, plan->threads), ti_merge_parts, &merge);
         /* It may only double, so that the page faults of a first merge do not decide. */
         TI_POKE(loop->history[MERGE_CYCLES], TI_MIN(ti_cycles() - start, 2 * before + (uint64_t)PER_THREAD));
     }
-    ti_pool_release();
+    if (ti_pool_is_held_by(worker->run)) ti_pool_release();
     worker->alone = 1;
     return TI_LOAD(worker->run->status);
 }
@@ -158,7 +163,8 @@ int32_t ti_run_task(TiWorker *worker, const TiTask *task) {
         unit_cycles = 1 + (double)(ti_cycles() - start) / (double)begin;
     }
     if (unit_cycles * (double)task->units > 4 * PER_THREAD) ti_release(worker->run);
-    plan.threads = ti_pool_acquire(threads_worth_waking(task, loop, launch->threads, task->units - begin, unit_cycles));
+    int threads = threads_worth_waking(task, loop, launch->threads, task->units - begin, unit_cycles);
+    plan.threads = ti_pool_acquire(worker->run, threads);
     if (plan.threads > 1) return run_on_pool(&plan, worker, loop, begin, unit_cycles);
     if (run_units(&plan, worker, begin, task->units)) return 1;
     remember(loop, ti_cycles() - start, task->units);
