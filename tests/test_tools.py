@@ -30,6 +30,7 @@ def test_images_are_stored_upright_and_come_back_whole(tmp_path, name, channels)
         (np.arange(256, dtype=np.uint16) * 257, list(range(256))),
         (np.arange(256, dtype=np.uint32) * 0x01010101, list(range(256))),
         (np.arange(256, dtype=np.uint64) * 0x0101010101010101, list(range(256))),
+        (np.arange(256, dtype=np.uint16) * 255, list(range(256))),
         (np.array([False, True]), [0, 255]),
     ],
 )

@@ -45,7 +45,10 @@ def to_bytes(image: Array) -> Array:
     if image.dtype == np.uint8:
         return image
     if image.dtype.kind == "u":
-        return (image >> 8 * (image.itemsize - 1)).astype(np.uint8)
+        # Taichi's programs widen a level by this step, which falls short of white: 255 for uint16, where 257 is right.
+        step = np.iinfo(image.dtype).max // 256
+        levels = image >> 8 * (image.itemsize - 1) if (image % step).any() else np.minimum(image // step, 255)
+        return levels.astype(np.uint8)
     levels = np.fmin(np.fmax(image, 0), 1).astype(np.float32) * 255  # fmax turns NaN into black
     return (levels + LEVEL_NUDGE).astype(np.uint8)
 
