@@ -107,6 +107,22 @@ def test_threads_and_lanes_that_share_a_word_lose_nothing(runtime):
     assert low.to_numpy().tolist() == [30_000] * 3 and high.to_numpy().tolist() == [-15_000] * 3
 
 
+def test_a_single_cell_and_sparse_cells_in_python_scope(fresh):
+    single, marked, listed = (ti.field(quant.fixed(8, scale=0.5)) for _ in range(3))
+    for node, field in [(ti.root, single), (ti.root.bitmasked(ti.i, 4), marked), (ti.root.dynamic(ti.i, 4, 1), listed)]:
+        word = ti.BitpackedFields(32)
+        word.place(field)
+        node.place(word)
+    single[None] = 1.3
+    assert single[None] == single.to_numpy() == 1.5
+    single.from_numpy(np.array(2))
+    assert single[None] == 2
+    marked[2] = listed[2] = 1
+    for field in (single, marked, listed):
+        field.fill(-3)
+    assert [each.to_numpy().tolist() for each in (single, marked, listed)] == [-3, [0, 0, -3, 0], [-3, -3, -3, 0]]
+
+
 def test_a_quant_array_in_python_scope(fresh):
     x = ti.field(quant.int(5))
     ti.root.dense(ti.i, 2).quant_array(ti.ij, (2, 3), 32).place(x, offset=(-1, 0))
