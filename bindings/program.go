@@ -3,9 +3,7 @@ package bindings
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
-	"strings"
 
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/launch"
@@ -23,6 +21,7 @@ func init() {
 // Backend turns programs into machine code for this processor.
 type Backend struct {
 	compiler *llvmjit.Compiler
+	target   llvmjit.Target
 }
 
 // OpenBackend loads libLLVM, given an llvm.Search as JSON.
@@ -36,7 +35,7 @@ func OpenBackend(search string) (backend *Backend, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Backend{compiler}, nil
+	return &Backend{compiler, compiler.Host()}, nil
 }
 
 // Describe returns the llvm.Library in use, and the width of the processor's vectors, as JSON.
@@ -44,8 +43,9 @@ func (b *Backend) Describe() (description string, err error) {
 	defer guard(&err)
 	return marshal(struct {
 		*llvm.Library
+		llvm.Target
 		VectorBytes int `json:"vector_bytes"`
-	}{b.compiler.Library, b.compiler.Machine.Target().VectorBytes})
+	}{b.compiler.Library, b.target.Target, b.target.Machine.Target().VectorBytes})
 }
 
 func marshal(value any) (string, error) {
@@ -68,80 +68,54 @@ func (p *Program) Signature() (text string, err error) {
 	return marshal(launch.SignatureOf(p.kernel))
 }
 
-func (p *Program) lower(backend *Backend, variant string) (*passes.Lowered, error) {
-	var facts ir.Variant
-	if err := json.Unmarshal([]byte(variant), &facts); err != nil {
-		return nil, asInternal(err)
-	}
-	lowered, err := backend.compiler.Lower(p.kernel, facts)
+func (p *Program) request(backend *Backend, variant string) (llvmjit.Request, error) {
+	request := llvmjit.Request{Kernel: p.kernel, Target: backend.target}
+	err := json.Unmarshal([]byte(variant), &request.Variant)
+	return request, asInternal(err)
+}
+
+// blame tells a mistake in the user's program from a fault of the compiler's.
+func blame(err error) error {
 	if mistake, ok := errors.AsType[*passes.UserError](err); ok {
-		return nil, located{errors.New(mistake.Text), mistake.Site}
+		return located{errors.New(mistake.Text), mistake.Site}
 	}
-	return lowered, asInternal(err)
+	return asInternal(err)
 }
 
 // Code is the loaded machine code of one variant of a program.
 type Code struct {
-	code    *llvmjit.Code
-	reports []passes.Report
+	code *llvmjit.Code
 }
 
 // Build compiles and loads a variant, given as JSON. An empty cacheFolder turns the disk cache off.
 func (p *Program) Build(backend *Backend, variant, cacheFolder string, cacheBytes int64) (code *Code, err error) {
 	defer guard(&err)
-	lowered, err := p.lower(backend, variant)
+	request, err := p.request(backend, variant)
 	if err != nil {
 		return nil, err
 	}
-	modules, err := backend.compiler.Generate(lowered)
+	loaded, err := backend.compiler.Build(request, cache.Cache{Folder: cacheFolder, MaxBytes: cacheBytes})
 	if err != nil {
-		return nil, err
+		return nil, blame(err)
 	}
-	loaded, err := backend.compiler.Load(modules, cache.Cache{Folder: cacheFolder, MaxBytes: cacheBytes})
-	if err != nil {
-		return nil, asInternal(err)
-	}
-	return &Code{loaded, append([]passes.Report{}, lowered.Reports...)}, nil
+	return &Code{loaded}, nil
 }
 
 // Show returns one view of a variant as text: "ir", "lowered_ir", "explain", "llvm_ir" or "asm".
 func (p *Program) Show(backend *Backend, variant, view string) (text string, err error) {
 	defer guard(&err)
-	if view == "ir" {
-		return p.kernel.String(), nil
-	}
-	lowered, err := p.lower(backend, variant)
+	request, err := p.request(backend, variant)
 	if err != nil {
 		return "", err
 	}
-	switch view {
-	case "lowered_ir":
-		return lowered.Kernel.String(), nil
-	case "explain":
-		return lowered.Explain(), nil
-	}
-	modules, err := backend.compiler.Generate(lowered)
-	if err != nil {
-		return "", err
-	}
-	switch view {
-	case "llvm_ir":
-		var texts []string
-		for _, module := range modules {
-			texts = append(texts, module.Text)
-		}
-		return strings.Join(texts, "\n"), nil
-	case "asm":
-		texts, err := backend.compiler.Assembly(modules)
-		return strings.Join(texts, "\n"), asInternal(err)
-	}
-	return "", fmt.Errorf("a kernel has no view named %q", view)
+	text, err = backend.compiler.Show(request, view)
+	return text, blame(err)
 }
 
 // Table returns, as JSON, the address of each module's entry and what each report number means.
 func (c *Code) Table() (table string, err error) {
 	defer guard(&err)
-	return marshal(map[string]any{"entries": c.code.Entries, "reports": c.reports})
+	return marshal(map[string]any{"entries": c.code.Entries, "reports": c.code.Reports})
 }
 
 // Release frees the code, which nothing may run any more.

@@ -1,4 +1,4 @@
-// Package llvmjit turns the code generator's modules into machine code in this process.
+// Package llvmjit turns kernels into machine code in this process.
 //
 // A module is known by a hash of all that decides its code. The hash is its key in the disk cache and its symbol in
 // the JIT, and lets kernels that have a module in common share it.
@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/taichi-go/taichi_go/core/passes"
 	"github.com/taichi-go/taichi_go/llvmjit/cache"
 	"github.com/taichi-go/taichi_go/llvmjit/codegen"
 	"github.com/taichi-go/taichi_go/llvmjit/llvm"
@@ -24,7 +25,6 @@ import (
 // Compiler compiles and loads modules. It is safe for concurrent use.
 type Compiler struct {
 	Library *llvm.Library
-	Machine codegen.Machine
 
 	fingerprint string
 
@@ -50,7 +50,6 @@ func NewCompiler(search llvm.Search) (*Compiler, error) {
 	}
 	return &Compiler{
 		Library:     library,
-		Machine:     codegen.NewMachine(library.Triple, library.Features, library.Major),
 		fingerprint: library.Fingerprint(),
 		jit:         jit,
 		loaded:      map[cache.Key]*loadedModule{},
@@ -59,17 +58,18 @@ func NewCompiler(search llvm.Search) (*Compiler, error) {
 
 // Code is the machine code of a list of modules.
 type Code struct {
-	Entries []uint64 // the address of each module's entry
+	Entries []uint64        // the address of each module's entry
+	Reports []passes.Report // what the code means by each number
 
 	compiler *Compiler
 	keys     []cache.Key // of the modules that it holds
 }
 
 // Load compiles, side by side, those modules that are neither loaded nor in the cache, and loads them all.
-func (c *Compiler) Load(modules []codegen.Module, disk cache.Cache) (*Code, error) {
+func (c *Compiler) Load(modules []codegen.Module, target Target, disk cache.Cache) (*Code, error) {
 	code := &Code{Entries: make([]uint64, len(modules)), compiler: c}
 	err := sideBySide(modules, func(i int, module codegen.Module) (err error) {
-		code.Entries[i], err = c.load(module, disk, code)
+		code.Entries[i], err = c.load(module, target, disk, code)
 		return err
 	})
 	if err != nil {
@@ -78,8 +78,8 @@ func (c *Compiler) Load(modules []codegen.Module, disk cache.Cache) (*Code, erro
 	return code, nil
 }
 
-func (c *Compiler) load(module codegen.Module, disk cache.Cache, user *Code) (uint64, error) {
-	key := c.key(module)
+func (c *Compiler) load(module codegen.Module, target Target, disk cache.Cache, user *Code) (uint64, error) {
+	key := c.key(module, target)
 	if address, _ := c.hold(key, nil, user); address != 0 {
 		return address, nil
 	}
@@ -88,7 +88,7 @@ func (c *Compiler) load(module codegen.Module, disk cache.Cache, user *Code) (ui
 			return address, nil
 		}
 	}
-	object, err := c.Library.Object(job(module, symbol(key)))
+	object, err := c.Library.Object(job(module, target, symbol(key)))
 	if err != nil {
 		return 0, err
 	}
@@ -133,25 +133,28 @@ func (code *Code) Release() (err error) {
 }
 
 // Assembly returns the assembly text of each module.
-func (c *Compiler) Assembly(modules []codegen.Module) ([]string, error) {
+func (c *Compiler) Assembly(modules []codegen.Module, target Target) ([]string, error) {
 	texts := make([]string, len(modules))
 	return texts, sideBySide(modules, func(i int, module codegen.Module) (err error) {
-		texts[i], err = c.Library.Assembly(job(module, fmt.Sprint("module", i)))
+		texts[i], err = c.Library.Assembly(job(module, target, fmt.Sprint("module", i)))
 		return err
 	})
 }
 
-func (c *Compiler) key(module codegen.Module) cache.Key {
+func (c *Compiler) key(module codegen.Module, target Target) cache.Key {
 	hash := sha256.New()
-	_, _ = fmt.Fprintf(hash, "%q %q %d\n", c.fingerprint, module.Passes, module.Level)
+	_, _ = fmt.Fprintf(hash, "%q %q %q %d\n", c.fingerprint, target.Target, module.Passes, module.Level)
 	_, _ = io.WriteString(hash, module.Text)
 	return cache.Key(hash.Sum(nil))
 }
 
 func symbol(key cache.Key) string { return "ti_" + key.String() }
 
-func job(module codegen.Module, symbol string) llvm.Job {
-	return llvm.Job{Text: module.Text, Passes: module.Passes, Level: module.Level, Entry: codegen.EntryName, Symbol: symbol}
+func job(module codegen.Module, target Target, symbol string) llvm.Job {
+	return llvm.Job{
+		Target: target.Target, Text: module.Text, Passes: module.Passes, Level: module.Level,
+		Entry: codegen.EntryName, Symbol: symbol,
+	}
 }
 
 // sideBySide works on each module, a core to each, the longest first so that the cores finish together.

@@ -30,9 +30,9 @@ func returning(values ...int) (modules []codegen.Module) {
 
 func TestEqualModulesShareCodeUntilTheLastUserGoes(t *testing.T) {
 	c := newCompiler(t)
-	first, err := c.Load(returning(1, 2, 1), cache.Cache{})
+	first, err := c.Load(returning(1, 2, 1), c.Host(), cache.Cache{})
 	require.NoError(t, err)
-	second, err := c.Load(returning(2, 3), cache.Cache{})
+	second, err := c.Load(returning(2, 3), c.Host(), cache.Cache{})
 	require.NoError(t, err)
 	assert.Equal(t, first.Entries[0], first.Entries[2])
 	assert.Equal(t, first.Entries[1], second.Entries[0])
@@ -44,26 +44,29 @@ func TestEqualModulesShareCodeUntilTheLastUserGoes(t *testing.T) {
 	assert.Empty(t, c.loaded)
 }
 
-func TestTheKeyCoversPassesAndLevel(t *testing.T) {
+func TestTheKeyCoversPassesLevelAndTarget(t *testing.T) {
 	c, plain := newCompiler(t), returning(1)[0]
 	passed, levelled := plain, plain
 	passed.Passes, levelled.Level = "sroa", 2
-	assert.Len(t, map[cache.Key]bool{c.key(plain): true, c.key(passed): true, c.key(levelled): true}, 3)
+	host, other := c.Host(), c.Host()
+	other.Features += ",-popcnt"
+	keys := map[cache.Key]bool{c.key(plain, host): true, c.key(passed, host): true, c.key(levelled, host): true, c.key(plain, other): true}
+	assert.Len(t, keys, 4)
 }
 
 func TestAFailedLoadLeavesNothingLoaded(t *testing.T) {
 	c := newCompiler(t)
-	_, err := c.Load(append(returning(1, 2), codegen.Module{Text: "nonsense"}), cache.Cache{})
+	_, err := c.Load(append(returning(1, 2), codegen.Module{Text: "nonsense"}), c.Host(), cache.Cache{})
 	require.ErrorContains(t, err, "parse")
 	assert.Empty(t, c.loaded)
 }
 
 func TestACachedObjectThatDoesNotLinkIsReplaced(t *testing.T) {
 	c, disk, modules := newCompiler(t), cache.Cache{Folder: t.TempDir(), MaxBytes: 1 << 24}, returning(1)
-	disk.Put(c.key(modules[0]), []byte("not an object"))
-	_, err := c.Load(modules, disk)
+	disk.Put(c.key(modules[0], c.Host()), []byte("not an object"))
+	_, err := c.Load(modules, c.Host(), disk)
 	require.NoError(t, err)
-	assert.Equal(t, "\x7fELF", string(disk.Get(c.key(modules[0]))[:4]))
+	assert.Equal(t, "\x7fELF", string(disk.Get(c.key(modules[0], c.Host()))[:4]))
 }
 
 func TestGoroutinesLoadAndReleaseAtOnce(t *testing.T) {
@@ -71,7 +74,7 @@ func TestGoroutinesLoadAndReleaseAtOnce(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range 8 {
 		group.Go(func() {
-			if code, err := c.Load(returning(i%2, i%3, 7), cache.Cache{}); assert.NoError(t, err) {
+			if code, err := c.Load(returning(i%2, i%3, 7), c.Host(), cache.Cache{}); assert.NoError(t, err) {
 				assert.NoError(t, code.Release())
 			}
 		})

@@ -3,21 +3,62 @@ package llvmjit
 import (
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/passes"
+	"github.com/taichi-go/taichi_go/llvmjit/cache"
 	"github.com/taichi-go/taichi_go/llvmjit/codegen"
+	"github.com/taichi-go/taichi_go/llvmjit/llvm"
 )
 
-// Lower runs the passes on a copy of a kernel.
-func (c *Compiler) Lower(kernel *ir.Kernel, variant ir.Variant) (*passes.Lowered, error) {
-	if err := requireRoom(instructions(kernel), loweringBytesEach); err != nil {
-		return nil, err
-	}
-	return passes.Lower(kernel, variant, c.Machine.Target())
+// Target is what code is made for. Nothing that compiles looks at the processor on which it runs.
+type Target struct {
+	llvm.Target
+	Machine codegen.Machine // the width of its vectors, and all else that the passes and the code generator ask
 }
 
-// Generate returns the modules of a lowered kernel.
-func (c *Compiler) Generate(lowered *passes.Lowered) ([]codegen.Module, error) {
-	if err := requireRoom(instructions(lowered.Kernel), generatingBytesEach); err != nil {
+// Target describes a processor. Its features must be spelt out, even those that its CPU implies.
+func (c *Compiler) Target(processor llvm.Target) Target {
+	return Target{processor, codegen.NewMachine(processor.Triple, processor.Features, c.Library.Major)}
+}
+
+// Host is the target that makes the most of this processor.
+func (c *Compiler) Host() Target { return c.Target(c.Library.Host) }
+
+// Request is all that decides a kernel's machine code.
+type Request struct {
+	Kernel  *ir.Kernel // as the transformer leaves it
+	Variant ir.Variant
+	Target  Target
+}
+
+// Lower runs the passes on a copy of the kernel.
+func (r Request) Lower() (*passes.Lowered, error) {
+	if err := requireRoom(instructions(r.Kernel), loweringBytesEach); err != nil {
 		return nil, err
 	}
-	return codegen.Generate(lowered, c.Machine), nil
+	return passes.Lower(r.Kernel, r.Variant, r.Target.Machine.Target())
+}
+
+// Generate runs the passes and the code generator.
+func (r Request) Generate() ([]codegen.Module, []passes.Report, error) {
+	lowered, err := r.Lower()
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := requireRoom(instructions(lowered.Kernel), generatingBytesEach); err != nil {
+		return nil, nil, err
+	}
+	return codegen.Generate(lowered, r.Target.Machine), append([]passes.Report{}, lowered.Reports...), nil
+}
+
+// Build compiles and loads a kernel. The first entry of its code is the serial body, and the rest are its loops.
+func (c *Compiler) Build(request Request, disk cache.Cache) (*Code, error) {
+	modules, reports, err := request.Generate()
+	if err != nil {
+		return nil, err
+	}
+	code, err := c.Load(modules, request.Target, disk)
+	if err != nil {
+		return nil, err
+	}
+	code.Reports = reports
+	return code, nil
 }

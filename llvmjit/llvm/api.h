@@ -18,7 +18,6 @@ typedef struct {
     F(char *, GetHostCPUFeatures, void)                                                                \
     F(int, GetTargetFromTriple, const char *, Ref *, char **)                                          \
     F(Ref, CreateTargetMachine, Ref, const char *, const char *, const char *, int, int, int)          \
-    F(void, DisposeTargetMachine, Ref)                                                                 \
     F(Ref, CreateTargetDataLayout, Ref)                                                                \
     F(char *, CopyStringRepOfTargetData, Ref)                                                          \
     F(void, DisposeTargetData, Ref)                                                                    \

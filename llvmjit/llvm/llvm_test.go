@@ -18,8 +18,8 @@ func library(t *testing.T) *Library {
 	return l
 }
 
-func jobFor(text string) Job {
-	return Job{Text: text, Passes: "sroa,simplifycfg", Level: 1, Entry: "entry", Symbol: "renamed"}
+func jobFor(t *testing.T, text string) Job {
+	return Job{Target: library(t).Host, Text: text, Passes: "sroa,simplifycfg", Level: 1, Entry: "entry", Symbol: "renamed"}
 }
 
 const callsLibraries = `
@@ -35,7 +35,7 @@ define float @entry(double* %p) {
 func TestCodeLinksAgainstLibmAndCanBeLoadedAgainOnceFreed(t *testing.T) {
 	l := library(t)
 	assert.GreaterOrEqual(t, l.Major, oldestMajor)
-	object, err := l.Object(jobFor(callsLibraries))
+	object, err := l.Object(jobFor(t, callsLibraries))
 	require.NoError(t, err)
 	jit, err := l.NewJIT()
 	require.NoError(t, err)
@@ -50,32 +50,32 @@ func TestCodeLinksAgainstLibmAndCanBeLoadedAgainOnceFreed(t *testing.T) {
 }
 
 func TestAssemblyUsesTheNewName(t *testing.T) {
-	text, err := library(t).Assembly(jobFor(callsLibraries))
+	text, err := library(t).Assembly(jobFor(t, callsLibraries))
 	require.NoError(t, err)
 	assert.Contains(t, text, "renamed:")
 }
 
 func TestEveryFailureIsAnErrorAndTheNextJobWorks(t *testing.T) {
 	foreign := map[string]string{"amd64": "llvm.aarch64.hint", "arm64": "llvm.x86.tilerelease"}[runtime.GOARCH]
-	badPasses := jobFor(callsLibraries)
+	badPasses := jobFor(t, callsLibraries)
 	badPasses.Passes = "no-such-pass"
 	for reason, job := range map[string]Job{
-		"parse":       jobFor("nonsense"),
-		"verifier":    jobFor("define i32 @entry() {\n %a = add i32 %a, 1\n ret i32 %a\n}"),
-		"no function": jobFor("define void @other() { ret void }"),
+		"parse":       jobFor(t, "nonsense"),
+		"verifier":    jobFor(t, "define i32 @entry() {\n %a = add i32 %a, 1\n ret i32 %a\n}"),
+		"no function": jobFor(t, "define void @other() { ret void }"),
 		"passes":      badPasses,
-		"gave up":     jobFor(fmt.Sprintf("declare void @%s(i32)\ndefine void @entry() {\n call void @%[1]s(i32 0)\n ret void\n}", foreign)),
+		"gave up":     jobFor(t, fmt.Sprintf("declare void @%s(i32)\ndefine void @entry() {\n call void @%[1]s(i32 0)\n ret void\n}", foreign)),
 	} {
 		_, err := library(t).Object(job)
 		require.ErrorContains(t, err, reason)
-		_, err = library(t).Object(jobFor(callsLibraries))
+		_, err = library(t).Object(jobFor(t, callsLibraries))
 		require.NoError(t, err)
 	}
 }
 
 func TestLinkingNamesAMissingSymbolAndRefusesGarbage(t *testing.T) {
 	l := library(t)
-	object, err := l.Object(jobFor("declare void @nowhere()\ndefine void @entry() {\n call void @nowhere()\n ret void\n}"))
+	object, err := l.Object(jobFor(t, "declare void @nowhere()\ndefine void @entry() {\n call void @nowhere()\n ret void\n}"))
 	require.NoError(t, err)
 	jit, err := l.NewJIT()
 	require.NoError(t, err)
@@ -107,4 +107,23 @@ func TestAFailedSearchSaysWhatWhereAndHowToInstall(t *testing.T) {
 		require.ErrorContains(t, err, part)
 	}
 	assert.NotContains(t, err.Error(), "cannot open")
+}
+
+func TestCodeIsForTheTargetOfItsJob(t *testing.T) {
+	const sum = "define <8 x float> @entry(<8 x float> %x) {\n %y = fadd <8 x float> %x, %x\n ret <8 x float> %y\n}"
+	for instruction, target := range map[string]Target{
+		`\saddps\s+%xmm`:  {"x86_64-unknown-linux-gnu", "x86-64", "+sse4.2"},
+		`\svaddps\s+%ymm`: {"x86_64-unknown-linux-gnu", "x86-64", "+avx2"},
+		`\sfadd\s+v0\.4s`: {"aarch64-unknown-linux-gnu", "generic", "+neon"},
+	} {
+		job := jobFor(t, sum)
+		job.Target = target
+		text, err := library(t).Assembly(job)
+		require.NoError(t, err)
+		assert.Regexp(t, instruction, text)
+	}
+	job := jobFor(t, sum)
+	job.Target.Triple = "abacus-unknown-none"
+	_, err := library(t).Object(job)
+	require.ErrorContains(t, err, "cannot generate code for abacus")
 }

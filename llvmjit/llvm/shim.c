@@ -1,20 +1,13 @@
 #include "shim.h"
 
 #include <setjmp.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "../system/system.h"
 #include "api.h"
-
-#if defined(__x86_64__)
-#define TARGET "X86"
-#elif defined(__aarch64__)
-#define TARGET "AArch64"
-#else
-#error "taichi_go supports x86-64 and AArch64"
-#endif
 
 enum { OLDEST_MAJOR = 15, COMPILE_STACK_BYTES = 64 << 20 };
 
@@ -128,6 +121,22 @@ char *shim_compile(ShimJob *job) {
 
 // Opening the library
 
+static bool initialise(void *library, const char *architecture, const char *part) {
+    char name[64];
+    snprintf(name, sizeof name, "LLVMInitialize%s%s", architecture, part);
+    void (*function)(void) = ti_library_symbol(library, name);
+    if (function) function();
+    return function != NULL;
+}
+
+// A library may have been built without some of them.
+static void initialise_architectures(void *library) {
+    static const char *const architectures[] = {"X86", "AArch64"};
+    static const char *const parts[] = {"TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"};
+    for (size_t i = 0; i < sizeof architectures / sizeof *architectures; i++)
+        for (size_t k = 0; k < sizeof parts / sizeof *parts && initialise(library, architectures[i], parts[k]); k++) {}
+}
+
 static char *bind_functions(void *library, ShimHost *host) {
     void (*get_version)(unsigned *, unsigned *, unsigned *) = ti_library_symbol(library, "LLVMGetVersion");
     llvm.ContextSetOpaquePointers = ti_library_symbol(library, "LLVMContextSetOpaquePointers");
@@ -138,20 +147,7 @@ static char *bind_functions(void *library, ShimHost *host) {
     if (!(llvm.name = ti_library_symbol(library, "LLVM" #name))) return strdup("it lacks LLVM" #name);
     LLVM_FUNCTIONS(BIND)
 #undef BIND
-    static const char *const initialisers[] = {
-        "LLVMInitialize" TARGET "TargetInfo",
-        "LLVMInitialize" TARGET "Target",
-        "LLVMInitialize" TARGET "TargetMC",
-        "LLVMInitialize" TARGET "AsmPrinter",
-    };
-    for (size_t i = 0; i < sizeof initialisers / sizeof *initialisers; i++) {
-        void (*initialise)(void) = ti_library_symbol(library, initialisers[i]);
-        if (!initialise) return join("it lacks ", initialisers[i]);
-        initialise();
-    }
-    // Only inline assembly needs the parser.
-    void (*initialise_parser)(void) = ti_library_symbol(library, "LLVMInitialize" TARGET "AsmParser");
-    if (initialise_parser) initialise_parser();
+    initialise_architectures(library);
     return NULL;
 }
 
@@ -165,25 +161,25 @@ char *shim_open(const char *name, ShimHost *host) {
     host->triple = llvm.GetDefaultTargetTriple();
     host->cpu = llvm.GetHostCPUName();
     host->features = llvm.GetHostCPUFeatures();
-    Ref machine = shim_new_machine(host, 0, 0);
-    if (!machine) return join("it cannot generate code for ", host->triple);
-    Ref layout = llvm.CreateTargetDataLayout(machine);
-    host->data_layout = llvm.CopyStringRepOfTargetData(layout);
-    llvm.DisposeTargetData(layout);
-    llvm.DisposeTargetMachine(machine);
     llvm.InstallFatalErrorHandler(on_fatal_error);
     return NULL;
 }
 
-void *shim_new_machine(const ShimHost *host, int level, int large_code_model) {
+char *shim_new_machine(const char *triple, const char *cpu, const char *features, int level, int large_code_model,
+                       void **machine, char **data_layout) {
     Ref target;
     char *message = NULL;
-    if (llvm.GetTargetFromTriple(host->triple, &target, &message)) {
+    if (llvm.GetTargetFromTriple(triple, &target, &message)) {
         llvm.DisposeMessage(message);
-        return NULL;
+        return join("this LLVM cannot generate code for ", triple);
     }
     int model = large_code_model ? CODE_MODEL_LARGE : CODE_MODEL_SMALL;
-    return llvm.CreateTargetMachine(target, host->triple, host->cpu, host->features, level, RELOCATION_PIC, model);
+    *machine = llvm.CreateTargetMachine(target, triple, cpu, features, level, RELOCATION_PIC, model);
+    if (!*machine) return join("this LLVM cannot generate code for ", triple);
+    Ref layout = llvm.CreateTargetDataLayout(*machine);
+    *data_layout = take_message("", llvm.CopyStringRepOfTargetData(layout));
+    llvm.DisposeTargetData(layout);
+    return NULL;
 }
 
 // Linking

@@ -6,7 +6,7 @@
 
 typedef struct {
     unsigned major, minor, patch;
-    const char *path, *triple, *cpu, *features, *data_layout;
+    const char *path, *triple, *cpu, *features;
 } ShimHost;
 
 typedef struct {
@@ -22,7 +22,8 @@ typedef struct {
 } ShimJob;
 
 char *shim_open(const char *name, ShimHost *host);
-void *shim_new_machine(const ShimHost *host, int level, int large_code_model);
+char *shim_new_machine(const char *triple, const char *cpu, const char *features, int level, int large_code_model,
+                       void **machine, char **data_layout);
 char *shim_compile(ShimJob *job);
 
 char *shim_new_jit(void **jit);

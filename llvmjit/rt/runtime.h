@@ -3,6 +3,7 @@
 #ifndef TI_RUNTIME_H
 #define TI_RUNTIME_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -78,5 +79,9 @@ TiStatus ti_launch(TiLaunch *launch);
  * unless the host knows of a lower limit, such as a container's. */
 int64_t ti_memory_limit(void);
 void ti_set_memory_limit(int64_t bytes);
+
+/* Makes every loop use every thread, so that small tests meet races. TI_EAGER_THREADS=1 does the same. No launch may
+ * be under way. */
+void ti_set_eager_threads(bool on);
 
 #endif

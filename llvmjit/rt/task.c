@@ -37,7 +37,8 @@ static Share shares[TI_MAX_THREADS]; /* belong to whoever holds the pool */
 static int64_t tasks_run;            /* likewise */
 static bool eager;
 
-/* TI_EAGER_THREADS makes every loop use every thread, so that small tests meet races. */
+void ti_set_eager_threads(bool on) { eager = on; }
+
 __attribute__((constructor)) static void set_up(void) {
     const char *setting = getenv("TI_EAGER_THREADS");
     eager = setting && *setting && *setting != '0';
