@@ -13,6 +13,7 @@ PROGRAMS = {
     "irregular": 80,
     "numerics": 60,
     "launches": 25,
+    "threads": 20,
     "sparse": 40,
     "gradients": 36,
 }
@@ -24,7 +25,7 @@ def sandbox():
         yield sandbox
 
 
-@pytest.mark.parametrize("family", PROGRAMS)
+@pytest.mark.parametrize("family", campaign.FAMILIES)
 def test_random_kernels_agree_with_their_oracle(sandbox, family):
     for seed in range(PROGRAMS[family]):
         if finding := campaign.check(sandbox, family, seed):
