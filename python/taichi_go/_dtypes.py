@@ -21,7 +21,7 @@ class DataType:
     def __call__(self, value: Any) -> Any:
         if not _tracing.is_compiling():
             raise TaichiSyntaxError(f"ti.{self.name}(...) casts inside kernels only; use int(), float() or NumPy here")
-        return _tracing.forward(self, value)
+        return _tracing.apply(self, value)
 
     def __repr__(self) -> str:
         return self.name

@@ -23,7 +23,7 @@ def _traceable(function: _Function) -> _Function:
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         if _tracing.holds_proxy((args, kwargs)):
-            return _tracing.forward(call, *args, **kwargs)
+            return _tracing.apply(call, *args, **kwargs)
         return function(*args, **kwargs)
 
     return cast(_Function, call)
@@ -58,7 +58,7 @@ class Matrix(MatrixBase):
 
     def __new__(cls, arr: Any = None, dt: Any = None, **options: Any) -> Any:
         if _tracing.holds_proxy(arr):
-            return _tracing.forward(cls, arr, dt=dt)
+            return _tracing.apply(cls, arr, dt=dt)
         return super().__new__(cls)
 
     def __init__(self, arr: Any, dt: Any = None) -> None:
@@ -88,7 +88,7 @@ class Matrix(MatrixBase):
 
     def __matmul__(self, other: Any) -> Any:
         if _tracing.holds_proxy(other):
-            return _tracing.forward(operator.matmul, self, other)
+            return _tracing.apply(operator.matmul, self, other)
         if not isinstance(other, Matrix | list | tuple | np.ndarray):
             return NotImplemented
         left, right = self._values(), as_entries(other)

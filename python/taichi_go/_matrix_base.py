@@ -28,7 +28,7 @@ def _elementwise(function: Callable[[Any, Any], Any], reflected: bool = False) -
     def method(self: "MatrixBase", other: Any) -> Any:
         if isinstance(other, _SEQUENCES):
             if not isinstance(other, MatrixBase) and _tracing.holds_proxy(other):
-                return _tracing.forward(function, *((other, self) if reflected else (self, other)))
+                return _tracing.apply(function, *((other, self) if reflected else (self, other)))
             # As in Taichi, a list of several matrices may be compared with one.
             is_comparison = function in (operator.eq, operator.ne) and not isinstance(other, MatrixBase)
             other = as_entries(other)
@@ -136,7 +136,7 @@ class MatrixBase:
         if type(key) is int and entries.ndim == 1:
             return entries.item(key) if self._is_live else entries[key]
         if _tracing.holds_proxy(key):
-            return _tracing.forward(operator.getitem, self, key)
+            return _tracing.apply(operator.getitem, self, key)
         found = self._values()[self._check_key(key)]
         if isinstance(found, np.ndarray):
             return self._wrap(found.copy())

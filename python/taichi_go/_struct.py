@@ -130,7 +130,7 @@ class Struct(Record):
 
     def __new__(cls, /, *args: Any, **kwargs: Any) -> Any:
         if _tracing.holds_proxy((args, kwargs)):
-            return _tracing.forward(cls, *args, **kwargs)
+            return _tracing.apply(cls, *args, **kwargs)
         return super().__new__(cls)
 
     def __init__(self, /, *args: Any, **kwargs: Any) -> None:

@@ -76,7 +76,7 @@ class Field(Exchange):
     def fill(self, val: Any) -> None:
         """Set every element to `val`. A number fills every entry of a vector, matrix or struct."""
         if _tracing.is_compiling():
-            _tracing.forward(Field.fill, self, val)
+            _tracing.apply(Field.fill, self, val)
         else:
             self._fill(val)
 
@@ -116,10 +116,10 @@ class Field(Exchange):
                     raise RuntimeError(needed._how_to_place())
 
     def _traced_read(self, key: Any) -> Any:
-        return _tracing.forward(operator.getitem, self, key)
+        return _tracing.apply(operator.getitem, self, key)
 
     def _traced_write(self, key: Any, value: Any) -> None:
-        _tracing.forward(operator.setitem, self, key, value)
+        _tracing.apply(operator.setitem, self, key, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
         with _forks.held_off():

@@ -9,8 +9,8 @@ from typing import Any
 from taichi_go import _ops as ops
 from taichi_go._decompositions import derivatives, elimination, size2, size3
 from taichi_go._decompositions.precision import working_type
-from taichi_go._frontend import is_differentiating
 from taichi_go._frontend.functions import func
+from taichi_go._tracing import is_differentiating
 from taichi_go.types._annotations import TemplateHint as Template
 
 

@@ -1,30 +1,14 @@
 """Python's half of the front end: it finds source text, and answers the questions of the Go transformer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from taichi_go import _forks
-from taichi_go._frontend.proxy import current, is_compiling
+from taichi_go._data.tree import Node, Tree
+from taichi_go._extension import Handle
+from taichi_go._frontend.signature import ArraySpec, Signature
 
-if TYPE_CHECKING:
-    from taichi_go._data import Tree
-    from taichi_go._data.tree import Node
-    from taichi_go._extension import Handle
-    from taichi_go._frontend.signature import Signature
-
-__all__ = ["ArraySpec", "Transformed", "is_compiling", "is_differentiating", "transform"]
-
-
-class ArraySpec(NamedTuple):
-    """What a kernel is specialised on for an array argument."""
-
-    dtype: Any
-    element_shape: tuple[int, ...]
-    ndim: int
-    needs_grad: bool
-    boundary: str
+__all__ = ["ArraySpec", "Transformed", "transform"]
 
 
 class Transformed(NamedTuple):
@@ -36,11 +20,6 @@ class Transformed(NamedTuple):
     """The nodes of the fields that it uses."""
     pack_results: Callable[[Sequence[Any]], Any] | None
     """Builds the kernel's result from its scalars. None if the result is nothing, or one scalar."""
-
-
-def is_differentiating() -> bool:
-    """Tell whether this thread is compiling the forward or the reverse derivative of a kernel."""
-    return current.session is not None and current.session.autodiff in ("forward", "reverse")
 
 
 def transform(fn: Any, signature: Signature, bindings: Sequence[Any], autodiff: str = "none") -> Transformed:

@@ -9,7 +9,7 @@ from typing import Any
 from taichi_go import _dtypes
 from taichi_go import _ops as ops
 from taichi_go._errors import TaichiTypeError
-from taichi_go._frontend.proxy import Builtin, Proxy, apply
+from taichi_go._tracing import Builtin, Proxy, apply
 
 
 def _real(x: Any) -> Any:

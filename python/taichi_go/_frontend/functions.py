@@ -8,8 +8,8 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
+from taichi_go import _tracing
 from taichi_go._errors import TaichiSyntaxError
-from taichi_go._frontend import proxy
 from taichi_go._frontend.signature import Signature
 
 
@@ -34,8 +34,8 @@ def real_func(fn: Callable[..., Any]) -> Any:
 def _wrap(fn: Callable[..., Any], kind: str, in_python: bool) -> Any:
     @functools.wraps(fn)
     def _taichi_function(*args: Any, **kwargs: Any) -> Any:
-        if proxy.is_compiling():
-            return proxy.apply(_taichi_function, *args, **kwargs)
+        if _tracing.is_compiling():
+            return _tracing.apply(_taichi_function, *args, **kwargs)
         if in_python:
             return fn(*args, **kwargs)
         raise TaichiSyntaxError(

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from types import BuiltinFunctionType
 from typing import Any
 
-from taichi_go import _extension, _forks, _logging, _native, _runtime, _warnings
+from taichi_go import _extension, _forks, _logging, _native, _runtime, _tracing, _warnings
 from taichi_go._data import MatrixField, SNode, StructField, Tree, read_marks
 from taichi_go._data.field import DERIVATIVES
 from taichi_go._data.tree import Node
-from taichi_go._frontend import ArraySpec, locations, mistakes, proxy
+from taichi_go._frontend import locations, mistakes
 from taichi_go._frontend.builtin_names import Contents
 from taichi_go._frontend.functions import signature_of
-from taichi_go._frontend.signature import EMPTY, Signature
+from taichi_go._frontend.signature import EMPTY, ArraySpec, Signature
 from taichi_go._frontend.syntax import MARSHAL_VERSION
 from taichi_go._frontend.values import Values
 from taichi_go.types import ArgPackType
@@ -47,19 +47,19 @@ class Session:
 
     def run(self) -> tuple[_extension.Handle, tuple[Tree, ...], frozenset[Node]]:
         """Return the kernel's program, and the trees and the nodes of the fields that it uses."""
-        outer, proxy.current.session = proxy.current.session, self
+        outer, _tracing.current.session = _tracing.current.session, self
         self._channel[_HANDLER] = self._answer
         try:
             program = self._call_go("Transform", _native.HOST_EXCHANGE, id(self._channel))
             handle = _extension.Handle("Program", program)
-            if self.autodiff == "reverse" and not self._has_gradient() and not proxy.current.is_replaying:
+            if self.autodiff == "reverse" and not self._has_gradient() and not _tracing.current.is_replaying:
                 _warnings.warn(
                     f"{self._job[0].source.name}.grad() can have no effect, since none of its fields and arrays has "
                     "a gradient. Create them with needs_grad=True, or tensors with requires_grad=True."
                 )
             return handle, self._result, frozenset(self._places)
         finally:
-            proxy.current.session = outer
+            _tracing.current.session = outer
             # Tracebacks refer to the session, and must not keep the user's fields alive through it.
             vars(self).clear()
 
@@ -78,6 +78,10 @@ class Session:
         )
         self._call_go("Apply", id(self._channel))
         return self._result
+
+    def call_ufunc(self, ufunc: Any, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Carry out a NumPy function, one of whose inputs is a run-time value."""
+        return _foreign_math().call_ufunc(ufunc, method, inputs, kwargs)
 
     def _call_go(self, function: str, *arguments: int) -> Any:
         try:
@@ -170,13 +174,10 @@ class Session:
         """Return the result, and the new contents of each of Go's own lists and dicts that the call changed."""
         values = self._values
         function, given, named = values.decode(callee), values.decode(args), dict(values.decode(keywords))
-        if type(function) is BuiltinFunctionType and function.__self__ is math and proxy.contains_proxy(given):
-            with _forks.held_off():
-                from taichi_go._frontend import foreign_math
-
-            function = foreign_math.substitute(function)
+        if type(function) is BuiltinFunctionType and function.__self__ is math and _tracing.contains_proxy(given):
+            function = _foreign_math().substitute(function)
         if name := _varying_function(function):
-            self.apply(proxy.Builtin("proxy.frozen_call"), (name,), {})
+            self.apply(_tracing.Builtin("proxy.frozen_call"), (name,), {})
         copies = [k for k, arg in enumerate(args) if type(arg) is list and arg[0] in ("list", "dict")]
         before = [_members(given[k]) for k in copies]
         result = values.encode(function(*given, **named))
@@ -212,11 +213,11 @@ class Session:
         )
 
     def _outside_the_kernel(self, function: Any, *args: Any) -> Any:
-        proxy.current.session = None
+        _tracing.current.session = None
         try:
             return function(*args)
         finally:
-            proxy.current.session = self
+            _tracing.current.session = self
 
     def _leaf(self, node: SNode, offset: tuple[int, ...]) -> Any:
         node._tree.check_alive()
@@ -232,6 +233,13 @@ class Session:
         elif (notice := (place["file"], place["line"], text)) not in _logged:
             _logged.add(notice)
             _logging.warn(text + locations.format(place).rstrip())
+
+
+def _foreign_math() -> Any:
+    with _forks.held_off():
+        from taichi_go._frontend import foreign_math  # Few kernels need it.
+
+    return foreign_math
 
 
 def _varying_function(function: Any) -> str | None:

@@ -27,6 +27,16 @@ class Parameter(NamedTuple):
     default: Any
 
 
+class ArraySpec(NamedTuple):
+    """What a kernel is specialised on for an array argument."""
+
+    dtype: Any
+    element_shape: tuple[int, ...]
+    ndim: int
+    needs_grad: bool
+    boundary: str
+
+
 class Signature:
     """What a decorator knows of a function. `kind` is "kernel", "func" or "real_func"."""
 

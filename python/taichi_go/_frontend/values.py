@@ -12,14 +12,14 @@ import numpy as np
 from taichi_go import _dtypes
 from taichi_go._data import Field, SNode, Tree
 from taichi_go._errors import TaichiCompilationError
-from taichi_go._frontend import ArraySpec, builtin_names
+from taichi_go._frontend import builtin_names
 from taichi_go._frontend.builtin_names import Contents
 from taichi_go._frontend.functions import signature_of
-from taichi_go._frontend.proxy import Builtin, Proxy, contains_proxy, stale_proxy
-from taichi_go._frontend.signature import Signature
+from taichi_go._frontend.signature import ArraySpec, Signature
 from taichi_go._matrix import Matrix, from_entries
 from taichi_go._ops.ranges import GroupedNDRange, NDRange
 from taichi_go._struct import Record, members_of, methods_of
+from taichi_go._tracing import Builtin, Proxy, contains_proxy, stale_proxy
 from taichi_go.types import ArgPackType, MatrixType, NdarrayType, RefType, StructType, Template
 
 _PLAIN = frozenset({type(None), bool, int, float, str})

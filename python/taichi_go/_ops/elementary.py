@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from taichi_go import _dtypes
-from taichi_go._frontend.proxy import apply, contains_proxy
 from taichi_go._matrix import Matrix, from_entries
 from taichi_go._matrix_base import ShapeMismatchError, as_entries
+from taichi_go._tracing import apply, contains_proxy
 
 
 def _compute(in_kernels: Callable[..., Any], in_numpy: Callable[..., Any], *operands: Any) -> Any:

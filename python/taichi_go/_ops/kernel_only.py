@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from taichi_go._errors import TaichiSyntaxError
-from taichi_go._frontend.proxy import apply, is_compiling
+from taichi_go._tracing import apply, is_compiling
 
 
 def _emit(function: Callable[..., Any], *args: Any) -> Any:

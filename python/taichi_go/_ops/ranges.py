@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from taichi_go._errors import TaichiCompilationError, TaichiSyntaxError, TaichiTypeError
-from taichi_go._frontend.proxy import apply, contains_proxy, is_compiling
 from taichi_go._matrix import Matrix, Vector
+from taichi_go._tracing import apply, contains_proxy, is_compiling
 
 
 class NDRange:

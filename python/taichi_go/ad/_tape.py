@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from taichi_go import _compat, _data, _runtime, _warnings
+from taichi_go import _compat, _data, _runtime, _tracing, _warnings
 from taichi_go._data import read_marks
 from taichi_go._data.watching import Index
-from taichi_go._frontend import proxy
 from taichi_go._launch import observers
 from taichi_go._launch.arguments import snapshot
 from taichi_go._launch.observers import Launch
@@ -104,11 +103,11 @@ class Tape(Recorder):
         if self._check:
             self._check.note_gradients()
         self._loss.seed()
-        was_replaying, proxy.current.is_replaying = proxy.current.is_replaying, True
+        was_replaying, _tracing.current.is_replaying = _tracing.current.is_replaying, True
         try:
             self._go_back()
         finally:
-            proxy.current.is_replaying = was_replaying
+            _tracing.current.is_replaying = was_replaying
         self._warn_of_no_gradient()
         if self._check:
             self._check.run()

@@ -40,7 +40,7 @@ class MatrixType:
 
     def __call__(self, *args: Any) -> Any:
         if _tracing.holds_proxy(args):
-            return _tracing.forward(self, *args)
+            return _tracing.apply(self, *args)
         if None in self.shape:
             raise TaichiSyntaxError(f"{self} has no fixed size, so it cannot make a value")
         if not args:

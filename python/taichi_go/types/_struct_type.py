@@ -63,7 +63,7 @@ class StructType(_RecordType):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if _tracing.holds_proxy((args, kwargs)):
-            return _tracing.forward(self, *args, **kwargs)
+            return _tracing.apply(self, *args, **kwargs)
         return Struct._of(self._bind(args, kwargs), self.methods, self)
 
     def __getattr__(self, name: str) -> Any:
