@@ -3,16 +3,13 @@
 import functools
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from taichi_go import _dtypes, _forks, _tracing
+from taichi_go import _dtypes, _makers, _tracing
 from taichi_go._errors import TaichiTypeError
 from taichi_go._matrix_base import MatrixBase, ShapeMismatchError, as_entries
-
-if TYPE_CHECKING:
-    from taichi_go._data import MatrixField, MatrixNdarray, VectorNdarray
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -230,8 +227,6 @@ class Matrix(MatrixBase):
         """Return the matrix whose columns are the given vectors or lists."""
         return Matrix.rows(cols).transpose()
 
-    # Fields hand out matrices, so the makers below import them late.
-
     @classmethod
     def field(
         cls,
@@ -246,37 +241,28 @@ class Matrix(MatrixBase):
         needs_dual: bool = False,
         layout: Any = None,
         ndim: int | None = None,
-    ) -> "MatrixField":
+    ) -> Any:
         """Return a field of n by m matrices. See `ti.field` for the other arguments."""
-        with _forks.held_off():
-            from taichi_go._data.declare import matrix_field
-
         element_shape = (n,) if ndim == 1 else (n, m)
-        return matrix_field(element_shape, dtype, shape, order, name, offset, needs_grad, needs_dual, layout)
+        return _makers.matrix_field(element_shape, dtype, shape, order, name, offset, needs_grad, needs_dual, layout)
 
     @classmethod
-    def ndarray(cls, n: int, m: int, dtype: Any, shape: Any, needs_grad: bool = False) -> "MatrixNdarray":
+    def ndarray(cls, n: int, m: int, dtype: Any, shape: Any, needs_grad: bool = False) -> Any:
         """Return an ndarray of n by m matrices."""
-        with _forks.held_off():
-            from taichi_go._data import MatrixNdarray
-
-        return MatrixNdarray(n, m, dtype, shape, needs_grad)
+        return _makers.matrix_ndarray(n, m, dtype, shape, needs_grad)
 
 
 class Vector(Matrix):
     """A small vector, given as a list. `dt` converts the entries to a type."""
 
     @classmethod
-    def field(cls, n: int, dtype: Any, *args: Any, **kwargs: Any) -> "MatrixField":  # type: ignore[override]
+    def field(cls, n: int, dtype: Any, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         """Return a field of vectors of `n` entries. The other arguments are those of `ti.field`."""
         return Matrix.field(n, 1, dtype, *args, **{**kwargs, "ndim": 1})
 
     @classmethod
     def ndarray(  # type: ignore[override]
         cls, n: int, dtype: Any, shape: Any, needs_grad: bool = False
-    ) -> "VectorNdarray":
+    ) -> Any:
         """Return an ndarray of vectors of `n` entries."""
-        with _forks.held_off():
-            from taichi_go._data import VectorNdarray
-
-        return VectorNdarray(n, dtype, shape, needs_grad)
+        return _makers.vector_ndarray(n, dtype, shape, needs_grad)

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from types import MethodType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from taichi_go import _forks, _tracing
+from taichi_go import _makers, _tracing
 from taichi_go._errors import TaichiSyntaxError, suggest
 from taichi_go._matrix import Matrix, Vector
-
-if TYPE_CHECKING:
-    from taichi_go._data import StructField
 
 
 class Record:
@@ -160,12 +157,9 @@ class Struct(Record):
         needs_dual: bool = False,
         layout: Any = None,
         order: str | None = None,
-    ) -> "StructField":
+    ) -> Any:
         """Return a field of structs; `members` maps names to types. See `ti.field` for the other arguments."""
-        with _forks.held_off():
-            from taichi_go._data.declare import struct_field  # Fields hand out structs, so they are imported late.
-
-        return struct_field(members, methods or {}, shape, order, name, offset, needs_grad, needs_dual, layout)
+        return _makers.struct_field(members, methods or {}, shape, order, name, offset, needs_grad, needs_dual, layout)
 
 
 class ArgPack(Record):

@@ -1,5 +1,7 @@
 """Fields, the trees that lay them out, and ndarrays: the memory that kernels work on, as Python sees it."""
 
+from taichi_go import _makers
+from taichi_go._data import declare, pickling  # noqa: F401 - pickling registers itself
 from taichi_go._data.builder import FieldsBuilder, SNodeTree
 from taichi_go._data.field import Field
 from taichi_go._data.matrix_field import MatrixField
@@ -27,3 +29,6 @@ __all__ = [
     "placed_derivatives",
     "root",
 ]
+
+_makers.matrix_field, _makers.struct_field = declare.matrix_field, declare.struct_field
+_makers.matrix_ndarray, _makers.vector_ndarray = MatrixNdarray, VectorNdarray

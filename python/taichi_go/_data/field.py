@@ -1,19 +1,23 @@
 """What scalar, matrix and struct fields have in common."""
 
+import functools
 import operator
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from taichi_go import _forks, _tracing
+from taichi_go import _tracing
 from taichi_go._data import watching
 from taichi_go._data.exchange import Exchange
 from taichi_go._data.indexing import squeezed
 from taichi_go._data.snode import SNode
 
-if TYPE_CHECKING:
-    from taichi_go._data.scalar_field import ScalarField
-
 DERIVATIVES = ("grad", "dual")
+
+
+@functools.singledispatch
+def reduce(container: Any) -> tuple[Any, ...]:
+    """Return how to pickle a field or an ndarray. `pickling`, which makes both, registers each kind."""
+    raise NotImplementedError
 
 
 class Field(Exchange):
@@ -24,7 +28,7 @@ class Field(Exchange):
     def _given_name(self) -> str:
         return self._name
 
-    def _scalars(self) -> Iterator["ScalarField"]:
+    def _scalars(self) -> Iterator[Any]:
         """Yield the scalar fields that make up this one, in the order in which they are placed."""
         raise NotImplementedError
 
@@ -35,7 +39,7 @@ class Field(Exchange):
     def _fill(self, value: Any) -> None:
         raise NotImplementedError
 
-    def _first(self) -> "ScalarField":
+    def _first(self) -> Any:
         for scalar in self._scalars():
             return scalar
         raise RuntimeError("a field of structs without members has no shape")
@@ -94,7 +98,7 @@ class Field(Exchange):
         with watching.current.copy(pairs):
             type(self).from_numpy(self, values)
 
-    def _paired_with(self, other: "Field") -> list[tuple["ScalarField", "ScalarField"]]:
+    def _paired_with(self, other: "Field") -> list[tuple[Any, Any]]:
         """Return each scalar field with its counterpart in `other`, or raise if the elements differ in form."""
         own, others = self._form(), other._form()
         if others is None or own is None or squeezed(own) != squeezed(others):
@@ -122,10 +126,7 @@ class Field(Exchange):
         _tracing.apply(operator.setitem, self, key, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with _forks.held_off():
-            from taichi_go._data import pickling  # It makes fields, so it imports this module.
-
-        return pickling.reduce_field(self)
+        return reduce(self)
 
     def __str__(self) -> str:
         leaves = [scalar._leaf for scalar in self._scalars()]

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from taichi_go import _dtypes, _forks, _native, _runtime, _tracing
+from taichi_go import _dtypes, _native, _runtime, _tracing
 from taichi_go._data import bulk, indexing, memory, watching
 from taichi_go._data.axes import MAX_AXES, MAX_EXTENT, integers
 from taichi_go._data.exchange import Exchange, as_whole
+from taichi_go._data.field import reduce
 from taichi_go._data.storage import ArrayStorage
 from taichi_go._errors import TaichiRuntimeError
 from taichi_go._matrix import live_view
@@ -104,10 +105,7 @@ class Ndarray(Exchange):
         return math.prod(self.shape)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with _forks.held_off():
-            from taichi_go._data import pickling  # It makes ndarrays, so it imports this module.
-
-        return pickling.reduce_ndarray(self)
+        return reduce(self)
 
     if TYPE_CHECKING:
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from taichi_go import _dtypes
 from taichi_go._data import declare
-from taichi_go._data.field import DERIVATIVES, Field
+from taichi_go._data.field import DERIVATIVES, Field, reduce
 from taichi_go._data.matrix_field import MatrixField
 from taichi_go._data.ndarray import Ndarray, ndarray
 from taichi_go._data.snode import mirror_derivatives
@@ -19,6 +19,7 @@ from taichi_go.types import StructType, matrix, vector
 FORMAT = 1
 
 
+@reduce.register(Field)
 def reduce_field(field: Field) -> tuple[Any, ...]:
     """Keep the element type, shape, offset, name, values and derivatives. The layout becomes the default one."""
     scalars = list(field._scalars())
@@ -38,6 +39,7 @@ def reduce_field(field: Field) -> tuple[Any, ...]:
     return (restore, (FORMAT, state))
 
 
+@reduce.register(Ndarray)
 def reduce_ndarray(array: Ndarray) -> tuple[Any, ...]:
     """Keep the element type, values and gradient."""
     state = {
