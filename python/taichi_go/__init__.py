@@ -34,6 +34,7 @@ from taichi_go._errors import (
     TaichiTypeError,
 )
 from taichi_go._frontend.functions import func, pyfunc, real_func
+from taichi_go._launch import pickling as _pickling  # It registers kernels with pickle.
 from taichi_go._launch import quantised as _quantised
 from taichi_go._launch.data_oriented import data_oriented
 from taichi_go._launch.kernel import kernel

@@ -91,6 +91,19 @@ class Signature:
                 raise TaichiSyntaxError(f"{name} needs a value for '{parameter.name}'.")
         return (*args, *(kwargs.get(parameter.name, parameter.default) for parameter in rest))
 
+    def portable_copy(self, original: FunctionType) -> FunctionType:
+        """Return a copy of a kernel's function for pickle: its annotations evaluated, and named as it is found."""
+        copy = FunctionType(
+            original.__code__, original.__globals__, original.__name__, original.__defaults__, original.__closure__
+        )
+        copy.__module__, copy.__doc__ = original.__module__, original.__doc__
+        copy.__qualname__ = original.__qualname__ + "._portable_function"
+        annotated = self.parameters[1 if self.is_method else 0 :]
+        copy.__annotations__ = {parameter.name: parameter.annotation for parameter in annotated}
+        if self.returns is not None:
+            copy.__annotations__["return"] = self.returns
+        return copy
+
     def _mistake(self, reason: str) -> Exception:
         place = f'File "{self.source.file}", line {self.function.__code__.co_firstlineno}'
         return TaichiSyntaxError(f"{place}: {self.source.name} cannot be a ti.{self.kind}: {reason}.")

@@ -19,6 +19,7 @@ from taichi_go._launch.instance import CompiledKernel, Instance
 
 _LIBRARY_OPTIONS = {"default_fp": _dtypes.f32, "default_ip": _dtypes.i32, "debug": False, "check_out_of_bound": False}
 _compiled_kernels: "weakref.WeakSet[Kernel]" = weakref.WeakSet()
+portable_owners: "weakref.WeakKeyDictionary[Any, weakref.ref[Kernel]]" = weakref.WeakKeyDictionary()
 _is_started = False
 
 
@@ -66,12 +67,6 @@ class Kernel(_native.Dispatcher):
     def __repr__(self) -> str:
         return f"<kernel {self._label}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        with _forks.held_off():
-            from taichi_go._launch import pickling  # It makes kernels, so it imports this module.
-
-        return pickling.reduce_kernel(self)
-
     def __copy__(self) -> "Kernel":
         return self
 
@@ -81,10 +76,9 @@ class Kernel(_native.Dispatcher):
     @_forks.cached_property
     def _portable_function(self) -> Any:
         """What pickle stores in the kernel's place. It finds the function again under this attribute's name."""
-        with _forks.held_off():
-            from taichi_go._launch import pickling
-
-        return pickling.portable_function(self)
+        copy = self._signature.portable_copy(self.__wrapped__)
+        portable_owners[copy] = weakref.ref(self)
+        return copy
 
     def _derivative(self, autodiff: str) -> "Kernel":
         if autodiff not in self._derivatives:

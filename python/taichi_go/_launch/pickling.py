@@ -4,20 +4,17 @@ A kernel is stored as a copy of its function. `pickle` stores that by name, and 
 receiver could not import it, in which case the receiver also needs the text of its source file.
 """
 
+import copyreg
 import functools
 import sys
-import types
-import weakref
 from typing import Any
 
 from taichi_go._frontend.signature import Signature
-from taichi_go._launch.kernel import Kernel
-
-_owners: "weakref.WeakKeyDictionary[Any, weakref.ref[Kernel]]" = weakref.WeakKeyDictionary()
+from taichi_go._launch.kernel import Kernel, portable_owners
 
 
 def reduce_kernel(kernel: Kernel) -> tuple[Any, ...]:
-    """Implements `Kernel.__reduce__`."""
+    """Returns what `pickle` stores for a kernel."""
     function = kernel.__wrapped__
     named = _look_up(function.__module__, function.__qualname__)
     if named is not function:
@@ -28,22 +25,6 @@ def reduce_kernel(kernel: Kernel) -> tuple[Any, ...]:
     return _rebuild, (function, [], kernel._signature.local_types, kernel._autodiff, kernel._is_library)
 
 
-def portable_function(kernel: Kernel) -> Any:
-    """Returns a copy of a kernel's function, with its annotations evaluated and the name under which it is found."""
-    original, signature = kernel.__wrapped__, kernel._signature
-    copy = types.FunctionType(
-        original.__code__, original.__globals__, original.__name__, original.__defaults__, original.__closure__
-    )
-    copy.__module__, copy.__doc__ = original.__module__, original.__doc__
-    copy.__qualname__ = original.__qualname__ + "._portable_function"
-    annotated = signature.parameters[1 if signature.is_method else 0 :]
-    copy.__annotations__ = {parameter.name: parameter.annotation for parameter in annotated}
-    if signature.returns is not None:
-        copy.__annotations__["return"] = signature.returns
-    _owners[copy] = weakref.ref(kernel)
-    return copy
-
-
 def _look_up(module: str, qualified_name: str) -> Any:
     return functools.reduce(
         lambda owner, name: getattr(owner, name, None), qualified_name.split("."), sys.modules.get(module)
@@ -51,7 +32,7 @@ def _look_up(module: str, qualified_name: str) -> Any:
 
 
 def _rebuild(function: Any, lines: list[str], local_types: dict[str, Any], autodiff: str, is_library: bool) -> Kernel:
-    kernel = _owners[function]() if function in _owners else None
+    kernel = portable_owners[function]() if function in portable_owners else None
     if kernel is None:
         # Older pickles have the source beside the function, even if that is the receiver's own.
         if lines and _look_up(function.__module__, function.__qualname__) is not function:
@@ -60,3 +41,6 @@ def _rebuild(function: Any, lines: list[str], local_types: dict[str, Any], autod
         kernel = Kernel(function, Signature(function, "kernel"), is_library=is_library)
         kernel._signature.local_types = local_types
     return kernel if autodiff == kernel._autodiff else kernel._derivative(autodiff)
+
+
+copyreg.pickle(Kernel, reduce_kernel)
