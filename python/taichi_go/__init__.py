@@ -1,5 +1,6 @@
 """The Taichi kernel language for Python, compiled to vectorised, multi-threaded machine code for the CPU."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
 from taichi_go import _compat, _forks, types
@@ -143,6 +144,13 @@ _LAZY_NAMES = {
     "hex_to_rgb": "ui.gui",
     "rgb_to_hex": "ui.gui",
 }
+
+if _TYPE_CHECKING:  # The same, for editors and for the check of layers.
+    from taichi_go import ad, algorithms, linalg, math, profiler, sparse, tools, ui
+    from taichi_go._decompositions import eig, polar_decompose, solve, svd, sym_eig
+    from taichi_go._randn import randn
+    from taichi_go._torch_function import torch_function
+    from taichi_go.ui.gui import GUI, hex_to_rgb, rgb_to_hex
 
 
 def __getattr__(name: str) -> _Any:

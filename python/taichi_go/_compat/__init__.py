@@ -29,7 +29,7 @@ def look_up(module: str, name: str) -> Any:
         home, _, attribute = source.moved[name].partition(":")
         return getattr(_forks.import_module(f"{_PACKAGE}.{home}"), attribute or name)
     if name in source.unsupported.split():
-        return _forks.import_module(f"{__name__}.stand_ins").unsupported(f"ti.{child}", source.reason)
+        return unsupported(f"ti.{child}", source.reason)
     if not name.startswith("__"):
         for home in source.mirrors:
             found = _forks.import_module(f"{_PACKAGE}.{home}".rstrip("."))
@@ -37,6 +37,27 @@ def look_up(module: str, name: str) -> Any:
                 return getattr(found, name)
     hint = "; of Taichi's internals, only the few that programs often use are supported" if _is_inner(module) else ""
     raise AttributeError(f"module '{f'{_PACKAGE}.{module}'.rstrip('.')}' has no attribute '{name}'{hint}")
+
+
+class _Unsupported(type):
+    """The class of classes that can be imported, named and tested against, but not called."""
+
+    _message: str
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> NoReturn:
+        raise UnsupportedError(cls._message)
+
+    def __getattr__(cls, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return cls
+
+
+@functools.cache
+def unsupported(name: str, reason: str) -> type:
+    """Return a stand-in for a feature of Taichi, which says why it is missing when it is used."""
+    message = f"{name} is not supported: {reason}"
+    return _Unsupported(name.rpartition(".")[2], (), {"_message": message, "__doc__": message})
 
 
 def _is_inner(module: str) -> bool:

@@ -17,7 +17,7 @@ def _from(home: str, names: str) -> dict[str, str]:
     return dict.fromkeys(names.split(), home)
 
 
-_STAND_INS = "_compat.stand_ins"
+_STAND_INS = "_stand_ins"
 _GPU_ONLY = "it exists on GPUs only, and taichi_go runs on the CPU"
 _PUBLIC = Module(mirrors=("",))
 _TYPES = Module(mirrors=("types",))

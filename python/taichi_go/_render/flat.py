@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-import taichi_go as ti
 from taichi_go._launch.kernel import library_kernel
 from taichi_go._media.pixels import Array
+from taichi_go._render import language as ti
 
 from . import bands
 from .bands import BAND, covered, extent_of, is_finite, own_or_shared, rows_within
@@ -110,7 +110,7 @@ def _samples_inside(distances: Any, normal_x: Any, normal_y: Any) -> int:
 def _add_samples(layer: Static, masks: Static, band: int, y: int, column: int, inside: int, color: Any) -> None:
     """The new samples replace their share of those that the pixel has."""
     mask = masks[band, y, column] | inside
-    share = ti.math.popcnt(inside) / ti.max(ti.math.popcnt(mask), 1)
+    share = ti.popcnt(inside) / ti.max(ti.popcnt(mask), 1)
     old = get_color(layer, band, y, column)
     mixed = ti.select(inside == mask, color, old + (color - old) * share)
     set_color(layer, band, y, column, ti.select(inside == 0, old, mixed))
@@ -156,7 +156,7 @@ def _triangles(
                     inside = _samples_inside(distances, normal_x, normal_y)
                     _add_samples(layer, masks, band, y, column, inside, tints[0] + color * (1 / weights.sum()))
             for y in range(lowest, highest):
-                opacity = ti.math.popcnt(masks[band, y, column]) / 8
+                opacity = ti.popcnt(masks[band, y, column]) / 8
                 blend(pixels, band, y, column, get_color(layer, band, y, column), opacity)
                 masks[band, y, column] = 0
 

@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-import taichi_go as ti
 from taichi_go import _forks
 from taichi_go._launch.kernel import library_kernel
 from taichi_go._media.pixels import LEVEL_NUDGE, Array
+from taichi_go._render import language as ti
 
 from .bands import BAND
 from .types import Scalars, Static, Vec3, Vec4, Vec4s

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-import taichi_go as ti
 from taichi_go._extras import require
 from taichi_go._launch.kernel import library_kernel
 from taichi_go._media.pixels import Array, as_array
+from taichi_go._render import language as ti
 
 from .bands import BAND
 from .frame import Color, Frame, blend, floats, get_color, set_color, unpack

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-import taichi_go as ti
 from taichi_go._launch.kernel import library_kernel
 from taichi_go._media.pixels import Array
+from taichi_go._render import language as ti
 
 from . import bands
 from .bands import BAND, extent_of, is_finite, own_or_shared

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import taichi_go as ti
+from taichi_go._render import language as ti
 
 Vec2: Any = ti.types.vector(2, ti.f32)
 Vec3: Any = ti.types.vector(3, ti.f32)

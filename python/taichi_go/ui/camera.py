@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-import taichi_go as ti
+from taichi_go._dtypes import f64
+from taichi_go._matrix import Vector
 from taichi_go._media.pixels import Array, as_array
 
 __all__ = ["Camera", "ProjectionMode", "make_camera"]
@@ -43,15 +44,15 @@ class Camera:
 
     def position(self, x: float, y: float, z: float) -> None:
         """Place the camera. `curr_position` reads it back."""
-        self.curr_position = ti.Vector([float(x), float(y), float(z)], ti.f64)
+        self.curr_position = Vector([float(x), float(y), float(z)], f64)
 
     def lookat(self, x: float, y: float, z: float) -> None:
         """Aim at a point. `curr_lookat` reads it back."""
-        self.curr_lookat = ti.Vector([float(x), float(y), float(z)], ti.f64)
+        self.curr_lookat = Vector([float(x), float(y), float(z)], f64)
 
     def up(self, x: float, y: float, z: float) -> None:
         """Set the direction that points up in the picture. `curr_up` reads it back."""
-        self.curr_up = ti.Vector([float(x), float(y), float(z)], ti.f64)
+        self.curr_up = Vector([float(x), float(y), float(z)], f64)
 
     def projection_mode(self, mode: ProjectionMode) -> None:
         """Choose perspective, shaped by `fov`, or a parallel projection, shaped by `left`, `right`, `top`, `bottom`."""

@@ -1,13 +1,12 @@
 """The few compatibility names that have no counterpart in taichi_go to lead to."""
 
 import enum
-import functools
 import importlib.util
-from typing import Any, NoReturn
+from typing import Any
 
 from taichi_go import _arch, _data, _dtypes, _forks, _runtime
 from taichi_go._data.axes import MAX_AXES
-from taichi_go._errors import UnsupportedError
+from taichi_go._launch.kernel import instance_count
 from taichi_go.types import Template
 
 real_types = [*(dtype for dtype in _dtypes.ALL if dtype.numpy.kind == "f"), float]
@@ -19,27 +18,6 @@ GGUI_AVAILABLE = True
 
 class GGUINotAvailableException(Exception):
     """Programs catch this to fall back to `ti.GUI`. It is never raised, since `ti.ui` needs no GPU here."""
-
-
-class _Unsupported(type):
-    """The class of classes that can be imported, named and tested against, but not called."""
-
-    _message: str
-
-    def __call__(cls, *args: Any, **kwargs: Any) -> NoReturn:
-        raise UnsupportedError(cls._message)
-
-    def __getattr__(cls, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return cls
-
-
-@functools.cache
-def unsupported(name: str, reason: str) -> type:
-    """Return a stand-in for a feature of Taichi, which says why it is missing when it is used."""
-    message = f"{name} is not supported: {reason}"
-    return _Unsupported(name.rpartition(".")[2], (), {"_message": message, "__doc__": message})
 
 
 def texture(num_dimensions: int, lod: int = 0, fmt: Any = None) -> Template:
@@ -114,7 +92,7 @@ class _Runtime:
     config = staticmethod(_runtime.config)
 
     def get_num_compiled_functions(self) -> int:
-        return _forks.import_module("taichi_go._launch.kernel").instance_count()
+        return instance_count()
 
     @property
     def prog(self) -> "_Runtime":
