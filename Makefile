@@ -51,10 +51,12 @@ check-install: wheel
 lint: build
 	@unformatted=$$(gofmt -l bindings core llvmjit pyfront); \
 	  test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	go mod tidy -diff
 	$(GOLANGCI_LINT) run
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 sanitize: build
 	scripts/sanitize $(BIN)/python address

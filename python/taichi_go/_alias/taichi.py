@@ -1,3 +1,5 @@
 """What `import taichi` finds in a worker that was spawned by a program running on taichi_go. It replaces itself."""
 
-import taichi_go.as_taichi  # noqa: F401
+from taichi_go import _alias
+
+_alias.install()
