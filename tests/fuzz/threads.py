@@ -16,7 +16,7 @@ from .program import Expectation, Launch, Program
 from .scalars import I32, TYPES, require
 
 # All odd, so that the rounds after the first come in pairs.
-_THREADS, _REPEATS, _ROUNDS = 3, 5, 1501
+_THREADS, _REPEATS, _ROUNDS = 3, 9, 2501
 _UPDATES = {"{} += {}": 6, "{} -= {}": 1, "{} ^= {}": 1, "{} |= {}": 0.5, "ti.atomic_max({}, {})": 1}
 
 

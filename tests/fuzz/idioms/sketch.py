@@ -8,6 +8,7 @@ import numpy as np
 from ..buffers import Arrays, Field, View, row_major
 from ..generator import expressions, functions, statements
 from ..generator.context import Draft, Scope, Variable, indent
+from ..generator.indices import plus
 from ..program import Launch, Program
 from ..scalars import F32, F64, I32, TYPES
 
@@ -75,7 +76,7 @@ class Sketch:
         return view.name
 
     def view(self, name):
-        return next(view for buffer in self._buffers for view in buffer.views if view.name == name)
+        return next(view for view in self._views() if view.name == name)
 
     def source_for(self, name):
         """What a loop that writes the buffer `name` reads: itself, its like, or an array that overlaps it."""
@@ -129,9 +130,13 @@ class Sketch:
 
     def loop(self, bounds, body, serial=None):
         """A top-level nest. `bounds` has the begin and end of each index, as numbers or text."""
-        dice = self.dice
-        serial = dice.chance(0.7 if self.draft.fails else 0.15) if serial is None else serial
+        dice, is_outermost = self.dice, serial is None
+        serial = dice.chance(0.7 if self.draft.fails else 0.15) if is_outermost else serial
         body = self._side_effects(list(bounds), serial, body)
+        walked = [view for view in self._views() if [(0, n) for n in view.shape] == list(bounds.values())]
+        if walked and is_outermost and not serial and dice.chance(0.35):
+            return [f"for {', '.join(bounds)} in {dice.choice(walked).name}:", *indent(body)]
+        bounds = {name: (begin, self._end(end)) for name, (begin, end) in bounds.items()}
         headers = [f"for {name} in range({begin}, {end}):" for name, (begin, end) in bounds.items()]
         if dice.chance(0.7 if len(bounds) > 1 else 0.1):
             box = ", ".join(f"({begin}, {end})" for begin, end in bounds.values())
@@ -154,6 +159,19 @@ class Sketch:
         if kind == "static":
             return [f"for turn in ti.static(range({min(count, 2)})):", *inner]
         return ["ti.loop_config(serialize=True)", f"for turn in range({count}):", *inner]
+
+    def _views(self):
+        return [view for buffer in self._buffers for view in buffer.views]
+
+    def _end(self, end):
+        """A loop's end, often by way of an array's extent: that tells the compiler that the indices are in range."""
+        extents = [
+            plus(f"{view.name}.shape[{axis}]", end - extent)
+            for view in self._views()
+            for axis, extent in enumerate(view.shape)
+            if view.is_argument and isinstance(end, int) and 0 <= extent - end <= 2
+        ]
+        return self.dice.choice(extents) if extents and self.dice.chance(0.5) else end
 
     def _side_effects(self, names, serial, body):
         """Now and then adds a rare `print`, or something that stops the launch, between the statements of a body."""
