@@ -122,5 +122,5 @@ def _fault(sandbox, program, configuration, expectation):
         return wrong and Fault("wrong result", wrong)
     if results.kind == "crash" and expectation.written:
         unguarded = _fault(sandbox, program, configuration, replace(expectation, written={}))
-        return unguarded or Fault("stray store", "a cell of an array that the source does not write was stored to")
+        return unguarded or Fault("stray store", f"it crashed only beside read-only pages, with {results.detail}")
     return results
