@@ -16,6 +16,8 @@ from taichi_go._errors import TaichiCompilationError, TaichiSyntaxError, TaichiT
 class _Current(threading.local):
     session: Any = None
     """The compilation that this thread is inside."""
+    compilations = 0
+    """How many it has begun."""
     is_replaying = False
     """Whether a tape is launching gradients, some of which rightly have nothing to do."""
 

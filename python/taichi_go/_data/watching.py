@@ -4,6 +4,7 @@ An owner is a scalar field or an ndarray. An index is one of its storage's, or N
 """
 
 import contextlib
+import functools
 import weakref
 from collections.abc import Sequence
 from typing import Any
@@ -48,24 +49,23 @@ class Watcher:
 NOBODY = Watcher()
 current = NOBODY
 
-_served_in_c: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
+_served_in_c: "dict[int, weakref.ref[Any]]" = {}
 
 
 def watch(watcher: Watcher) -> None:
     """Tell `watcher` of all that follows."""
     global current
     current = watcher
-    if watcher is not NOBODY:
-        for reference in _served_in_c.valuerefs():
-            if (cells := reference()) is not None:
-                cells._bind_cells(_NO_CELLS)
-        _served_in_c.clear()
+    while _served_in_c:
+        if (cells := _served_in_c.popitem()[1]()) is not None:
+            cells._bind_cells(_NO_CELLS)
 
 
 def serve_in_c(cells: Any, view: np.ndarray, offset: Index = ()) -> None:
     """Let C serve the subscripts of a `_native.Cells`, unless a watcher must see them."""
     if current is NOBODY:
-        _served_in_c[id(cells)] = cells
+        key = id(cells)
+        _served_in_c[key] = weakref.ref(cells, functools.partial(_served_in_c.pop, key))
         cells._bind_cells(view, offset)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from taichi_go import _forks
+from taichi_go import _forks, _tracing
 from taichi_go._data.tree import Node, Tree
 from taichi_go._extension import Handle
 from taichi_go._frontend.signature import ArraySpec, Signature
@@ -32,5 +32,6 @@ def transform(fn: Any, signature: Signature, bindings: Sequence[Any], autodiff: 
     with _forks.held_off():
         from taichi_go._frontend import results, session
 
+    _tracing.current.compilations += 1
     program, trees, places = session.Session(signature, bindings, autodiff).run()
     return Transformed(program, trees, places, results.packer(signature.returns))

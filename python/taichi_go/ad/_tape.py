@@ -103,31 +103,41 @@ class Tape(Recorder):
         if self._check:
             self._check.note_gradients()
         self._loss.seed()
-        was_replaying, _tracing.current.is_replaying = _tracing.current.is_replaying, True
+        thread = _tracing.current
+        compilations, was_replaying, thread.is_replaying = thread.compilations, thread.is_replaying, True
         try:
             self._go_back()
         finally:
-            _tracing.current.is_replaying = was_replaying
-        self._warn_of_no_gradient()
+            thread.is_replaying = was_replaying
+            self._between.clear()
+        if thread.compilations != compilations:  # A tape like an earlier one has been checked.
+            self._warn_of_no_gradient()
         if self._check:
             self._check.run()
 
     def _go_back(self) -> None:
         """Launch the gradients, each with the values that its kernel saw. In the end, Python's writes stand again."""
-        with contextlib.ExitStack() as afterwards:
-            for position in reversed(range(len(self._steps) + 1)):
-                for event in reversed(self._between.get(position, ())):
-                    if not isinstance(event, _writes.Write):
-                        event()
-                    elif redo := event.undo():
-                        afterwards.callback(redo)
-                        afterwards.callback(event.settle)
-                if position == 0:
-                    break
-                if isinstance(step := self._steps[position - 1], Launch):
+        undone: list[Callable[[], None]] = []
+        try:
+            for position in reversed(range(len(self._steps))):
+                if position + 1 in self._between:
+                    undone += self._undo(position + 1)
+                if isinstance(step := self._steps[position], Launch):
                     step.derivative("reverse").run()
                 else:
                     _gradient_of(step.func)(*step.args, **step.keywords)
+            undone += self._undo(0)
+        finally:
+            for redo in reversed(undone):
+                redo()
+
+    def _undo(self, position: int) -> Iterator[Callable[[], None]]:
+        """Take back what Python did before a step, and yield what does it again."""
+        for event in reversed(self._between.get(position, ())):
+            if not isinstance(event, _writes.Write):
+                event()
+            elif redo := event.undo():
+                yield from (redo, event.settle)
 
     def _warn_of_no_gradient(self) -> None:
         if self._copies_to_loss:
