@@ -102,6 +102,7 @@ CASES = (
     _case("product_19x19", "compile", (OURS, NUMPY), "matrix_product", parameters={"order": 19}),
     _case("start_julia", "start", (OURS, TAICHI), "julia", outliers=0.002),
     _case("start_small_kernels", "start", (OURS, TAICHI), "small_kernels"),
+    _case("start_many_kernels", "start", (OURS, TAICHI), "many_kernels", tolerance=1e-3),
     _case("differentiable_mpm", "autodiff", _FORKS, tolerance=5e-3),
     _case("mass_spring", "autodiff", _FORKS, tolerance=5e-3),
     *_sparse("sparse_mpm", tolerance=5e-3),
