@@ -1,7 +1,8 @@
 // Package bindings is the one package that gopy exports to Python, as taichi_go._core. It holds no compiler logic.
 //
 // Every exported function starts with `defer guard(&err)`, since a panic that reaches gopy kills the interpreter.
-// Signatures keep to numbers, strings and pointers to this package's structs; richer data crosses as JSON.
+// Signatures keep to numbers, strings and pointers to this package's structs; richer data crosses as a message, which
+// is a record of package schema.
 package bindings
 
 import (

@@ -1,14 +1,8 @@
 package bindings
 
 import (
-	"encoding/binary"
-	"encoding/hex"
-	"encoding/json"
-	"strconv"
-	"strings"
-
+	"github.com/taichi-go/taichi_go/bindings/schema"
 	"github.com/taichi-go/taichi_go/core/launch"
-	"github.com/taichi-go/taichi_go/core/types"
 )
 
 // Signature says how to launch one instance of a kernel.
@@ -20,8 +14,8 @@ type Signature struct {
 func ParseSignature(text string) (signature *Signature, err error) {
 	defer guard(&err)
 	parsed := new(launch.Signature)
-	if err := json.Unmarshal([]byte(text), parsed); err != nil {
-		return nil, err
+	if err := schema.Unpack(text, parsed); err != nil {
+		return nil, asInternal(err)
 	}
 	return &Signature{parsed}, nil
 }
@@ -55,26 +49,12 @@ func (c *LaunchContext) SetArgFloat(index int, value float64) (err error) {
 	return c.context.SetArgFloat(index, value)
 }
 
-// SetArgArray gives an array, or its gradient, to an array parameter. axes holds its extents and then its strides,
-// with spaces between.
-func (c *LaunchContext) SetArgArray(index int, isGrad bool, address uint64, dtype string, axes string,
-	readOnly bool, swapped bool) (err error) {
+// SetArgArray gives a launch.Array to an array parameter, or to its gradient.
+func (c *LaunchContext) SetArgArray(index int, isGrad bool, description string) (err error) {
 	defer guard(&err)
-	scalar, known := types.Named(dtype)
-	if !known {
-		return c.context.Refuse(index, "an array of "+dtype)
-	}
-	var numbers []int64
-	for field := range strings.FieldsSeq(axes) {
-		number, err := strconv.ParseInt(field, 10, 64)
-		if err != nil {
-			return err
-		}
-		numbers = append(numbers, number)
-	}
-	rank := len(numbers) / 2
-	array := launch.Array{
-		Address: address, Type: scalar, Shape: numbers[:rank], Strides: numbers[rank:], ReadOnly: readOnly, Swapped: swapped,
+	var array launch.Array
+	if err := schema.Unpack(description, &array); err != nil {
+		return asInternal(err)
 	}
 	if isGrad {
 		return c.context.SetArgGrad(index, array)
@@ -94,18 +74,16 @@ func (c *LaunchContext) Refuse(index int, given string) (err error) {
 	return c.context.Refuse(index, given)
 }
 
-// Finish checks the context against the kernel about to run. It returns the bytes of the slots in hexadecimal, a space,
-// and the ir.Variant to run as JSON.
-func (c *LaunchContext) Finish(kernel *Signature) (text string, err error) {
+// Finish checks the context against the kernel about to run, and returns a schema.Launch.
+func (c *LaunchContext) Finish(kernel *Signature, wantsRoute bool) (finished string, err error) {
 	defer guard(&err)
 	slots, variant, err := c.context.Finish(kernel.signature)
 	if err != nil {
 		return "", err
 	}
-	data := make([]byte, 0, 8*len(slots))
-	for _, slot := range slots {
-		data = binary.NativeEndian.AppendUint64(data, slot)
+	record := schema.Launch{Slots: launch.Bytes(slots), Variant: variant}
+	if wantsRoute {
+		record.Route = c.context.Route()
 	}
-	text, err = marshal(variant)
-	return hex.EncodeToString(data) + " " + text, err
+	return schema.Pack(record), nil
 }

@@ -1,15 +1,20 @@
 package bindings
 
 import (
+	"github.com/taichi-go/taichi_go/bindings/schema"
 	"github.com/taichi-go/taichi_go/core/layout"
 )
 
-// Layout returns, as JSON, where each field of a tree lies in the tree's memory.
-func Layout(description string) (report string, err error) {
+// Layout returns the layout.Placement of a tree, given its root layout.Node.
+func Layout(description string) (placement string, err error) {
 	defer guard(&err)
-	tree, err := layout.Parse(description)
+	var root layout.Node
+	if err := schema.Unpack(description, &root); err != nil {
+		return "", asInternal(err)
+	}
+	tree, err := layout.Arrange(&root)
 	if err != nil {
 		return "", err
 	}
-	return tree.Report(), nil
+	return schema.Pack(tree.Placement()), nil
 }

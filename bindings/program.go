@@ -1,10 +1,11 @@
 package bindings
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 
+	"github.com/taichi-go/taichi_go/bindings/schema"
+	"github.com/taichi-go/taichi_go/core/diag"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/launch"
 	"github.com/taichi-go/taichi_go/core/passes"
@@ -24,12 +25,12 @@ type Backend struct {
 	target   llvmjit.Target
 }
 
-// OpenBackend loads libLLVM, given an llvm.Search as JSON.
+// OpenBackend loads libLLVM, given an llvm.Search.
 func OpenBackend(search string) (backend *Backend, err error) {
 	defer guard(&err)
 	var places llvm.Search
-	if err := json.Unmarshal([]byte(search), &places); err != nil {
-		return nil, err
+	if err := schema.Unpack(search, &places); err != nil {
+		return nil, asInternal(err)
 	}
 	compiler, err := llvmjit.NewCompiler(places)
 	if err != nil {
@@ -38,19 +39,11 @@ func OpenBackend(search string) (backend *Backend, err error) {
 	return &Backend{compiler, compiler.Host()}, nil
 }
 
-// Describe returns the llvm.Library in use, and the width of the processor's vectors, as JSON.
+// Describe returns a schema.Backend.
 func (b *Backend) Describe() (description string, err error) {
 	defer guard(&err)
-	return marshal(struct {
-		*llvm.Library
-		llvm.Target
-		VectorBytes int `json:"vector_bytes"`
-	}{b.compiler.Library, b.target.Target, b.target.Machine.Target().VectorBytes})
-}
-
-func marshal(value any) (string, error) {
-	text, err := json.Marshal(value)
-	return string(text), err
+	vectorBytes := b.target.Machine.Target().VectorBytes
+	return schema.Pack(schema.Backend{Library: b.compiler.Library, Target: b.target.Target, VectorBytes: vectorBytes}), nil
 }
 
 // Program is one instance of a kernel, as the transformer leaves it.
@@ -62,22 +55,16 @@ func newProgram(kernel *ir.Kernel) *Program {
 	return &Program{kernel: kernel}
 }
 
-// Signature returns the kernel's launch.Signature as JSON.
+// Signature returns the kernel's launch.Signature.
 func (p *Program) Signature() (text string, err error) {
 	defer guard(&err)
-	return marshal(launch.SignatureOf(p.kernel))
-}
-
-func (p *Program) request(backend *Backend, variant string) (llvmjit.Request, error) {
-	request := llvmjit.Request{Kernel: p.kernel, Target: backend.target}
-	err := json.Unmarshal([]byte(variant), &request.Variant)
-	return request, asInternal(err)
+	return schema.Pack(launch.SignatureOf(p.kernel)), nil
 }
 
 // blame tells a mistake in the user's program from a fault of the compiler's.
 func blame(err error) error {
 	if mistake, ok := errors.AsType[*passes.UserError](err); ok {
-		return located{errors.New(mistake.Text), mistake.Site}
+		return &diag.Error{Class: diag.Runtime, Message: mistake.Text, Site: mistake.Site}
 	}
 	return asInternal(err)
 }
@@ -87,35 +74,40 @@ type Code struct {
 	code *llvmjit.Code
 }
 
-// Build compiles and loads a variant, given as JSON. An empty cacheFolder turns the disk cache off.
-func (p *Program) Build(backend *Backend, variant, cacheFolder string, cacheBytes int64) (code *Code, err error) {
+// Build compiles and loads a variant, given a schema.Build.
+func (p *Program) Build(backend *Backend, message string) (code *Code, err error) {
 	defer guard(&err)
-	request, err := p.request(backend, variant)
-	if err != nil {
-		return nil, err
+	var build schema.Build
+	if err := schema.Unpack(message, &build); err != nil {
+		return nil, asInternal(err)
 	}
-	loaded, err := backend.compiler.Build(request, cache.Cache{Folder: cacheFolder, MaxBytes: cacheBytes})
+	request := llvmjit.Request{Kernel: p.kernel, Variant: build.Variant, Target: backend.target}
+	loaded, err := backend.compiler.Build(request, cache.Cache{Folder: string(build.CacheFolder), MaxBytes: build.CacheBytes})
 	if err != nil {
 		return nil, blame(err)
 	}
 	return &Code{loaded}, nil
 }
 
-// Show returns one view of a variant as text: "ir", "lowered_ir", "explain", "llvm_ir" or "asm".
+// Show returns one view of an ir.Variant as text: "ir", "lowered_ir", "explain", "llvm_ir" or "asm".
 func (p *Program) Show(backend *Backend, variant, view string) (text string, err error) {
 	defer guard(&err)
-	request, err := p.request(backend, variant)
-	if err != nil {
-		return "", err
+	request := llvmjit.Request{Kernel: p.kernel, Target: backend.target}
+	if err := schema.Unpack(variant, &request.Variant); err != nil {
+		return "", asInternal(err)
 	}
 	text, err = backend.compiler.Show(request, view)
 	return text, blame(err)
 }
 
-// Table returns, as JSON, the address of each module's entry and what each report number means.
+// Table returns a schema.Code.
 func (c *Code) Table() (table string, err error) {
 	defer guard(&err)
-	return marshal(map[string]any{"entries": c.code.Entries, "reports": c.code.Reports})
+	record := schema.Code{Entries: c.code.Entries}
+	for _, r := range c.code.Reports {
+		record.Reports = append(record.Reports, schema.Report{Kind: r.Kind, Raises: diag.ClassOf(r.Kind), Parts: r.Parts, Site: r.Site})
+	}
+	return schema.Pack(record), nil
 }
 
 // Release frees the code, which nothing may run any more.

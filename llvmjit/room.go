@@ -1,9 +1,9 @@
 package llvmjit
 
 import (
-	"fmt"
 	"runtime"
 
+	"github.com/taichi-go/taichi_go/core/diag"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/llvmjit/system"
 )
@@ -25,22 +25,10 @@ func FitThreads() {
 	}
 }
 
-// RoomError says that a limit of the process leaves too little room to compile a kernel.
-type RoomError struct {
-	Needed, Left int64
-}
-
-func (e *RoomError) Error() string {
-	return fmt.Sprintf("Compiling this kernel may take %d MB of address space, but the limit of the process leaves %d MB. "+
-		"Raise it with `ulimit -v` (or -d), or unroll less.", e.Needed>>20, e.Left>>20)
-}
-
-// ExceptionClass names the Python exception to raise.
-func (e *RoomError) ExceptionClass() string { return "MemoryError" }
-
 func requireRoom(items, bytesEach int) error {
 	if needed, left := spareBytes+int64(items)*int64(bytesEach), system.Room(); needed > left {
-		return &RoomError{needed, left}
+		return diag.Errorf(diag.Memory, "Compiling this kernel may take %d MB of address space, but the limit of the "+
+			"process leaves %d MB.", needed>>20, left>>20).Note("Raise it with `ulimit -v` (or -d), or unroll less.")
 	}
 	return nil
 }

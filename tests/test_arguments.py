@@ -130,8 +130,8 @@ def test_vectors_stay_on_the_fast_path_and_wrong_ones_leave_it():
 
     launches = count_general_launches(digits)
     for v, m in [([2, 3], [[4, 5]]), (ti.Vector([2, 3]), ti.Matrix([[4.0, 5.0]])), (np.array([2, 3]), ((4, 5),))]:
-        assert digits(1, v, m) == 12345
-    assert len(launches) == 1
+        assert digits(1, v, m) == digits(1, v, m) == 12345
+    assert len(launches) == 3
     for v, m in [
         ([2.0, 3], [[4, 5]]),
         ([2, 256], [[4, 5]]),

@@ -247,3 +247,40 @@ def test_a_torch_tensor_sees_an_array_change_only_where_it_is_shared():
     copied, shared = cells.to_torch(), torch.from_dlpack(cells)
     cells.from_numpy(np.ones(2))
     assert (copied.tolist(), shared.tolist()) == ([0, 0], [1, 1])
+
+
+@pytest.mark.skipif(not hasattr(torch.Tensor, "__dlpack_c_exchange_api__"), reason="this PyTorch has no C interface")
+@pytest.mark.parametrize(
+    "make",
+    [
+        torch.ones,
+        lambda n: torch.ones(3 * n)[1::3],
+        lambda n: torch.ones(n, dtype=torch.bool),
+        lambda n: torch.ones(n, dtype=torch.uint8),
+        lambda n: torch.ones(n, dtype=torch.float16),
+        lambda n: torch.nn.Parameter(torch.ones(n)),
+    ],
+)
+def test_tensors_are_served_in_c_from_their_second_call(make, monkeypatch):
+    tensors = [make(n) for n in (3, 4, 90)]
+    assert [total(each) for each in tensors] == [3, 4, 90]
+    monkeypatch.setattr(total, "_launch", None)
+    assert [total(each) for each in tensors] == [3, 4, 90]
+
+
+def test_a_route_tells_tensors_apart_by_type_and_gradient():
+    @ti.kernel
+    def first(values: Array) -> ti.f32:
+        return values[0]
+
+    kinds = [torch.float32, torch.int32, torch.uint32, torch.float16, torch.int16]
+    for _ in range(2):
+        assert [first(torch.ones(2, dtype=kind)) for kind in kinds] == [1] * 5
+        with pytest.raises(ValueError, match="bfloat16"):
+            first(torch.ones(2, dtype=torch.bfloat16))
+    x, y = torch.ones(2, requires_grad=True), torch.ones(2, requires_grad=True)
+    for seed in (1.0, 2.0, 3.0):
+        x.grad, y.grad = torch.zeros(2), torch.full((2,), seed)
+        cube.grad(x.detach(), y.detach().requires_grad_())
+        cube.grad(x, y)
+        assert x.grad.tolist() == [3 * seed] * 2

@@ -83,11 +83,9 @@ static PyObject *call(PyObject *object, PyObject *const *arguments, size_t flagg
 }
 
 static PyObject *add_route_method(Dispatcher *self, PyObject *arguments) {
-    PyObject *route, *given;
+    PyObject *route;
     unsigned long long epoch;
-    if (!PyArg_ParseTuple(arguments, "O!KO!", &route_type, &route, &epoch, &PyTuple_Type, &given)) return NULL;
-    // Otherwise each repeat of such a call would add another route that serves nothing.
-    if (!try_route(route, ((PyTupleObject *)given)->ob_item, PyTuple_GET_SIZE(given), NULL)) Py_RETURN_NONE;
+    if (!PyArg_ParseTuple(arguments, "O!K", &route_type, &route, &epoch)) return NULL;
     PyObject *fresh = PyList_New(0);
     if (!fresh) return NULL;
     int failed = 0;
@@ -152,7 +150,7 @@ static void free_dispatcher(Dispatcher *self) {
 
 static PyMethodDef methods[] = {
     {"_dispatch", (PyCFunction)(void (*)(void))dispatch, METH_FASTCALL | METH_KEYWORDS, "Calls the kernel unobserved."},
-    {"_add_route", (PyCFunction)add_route_method, METH_VARARGS, "Keeps a route, if its epoch lasts and its own arguments fit it."},
+    {"_add_route", (PyCFunction)add_route_method, METH_VARARGS, "Keeps a route, if its epoch lasts."},
     {"_drop_routes", (PyCFunction)drop_routes_method, METH_NOARGS, "Forgets this kernel's routes."},
     {NULL},
 };

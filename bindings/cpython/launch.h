@@ -42,7 +42,7 @@ extern bool observing;
 // Runs a kernel and returns its result. It writes to the slots.
 PyObject *run_executable(Executable *self, uint64_t *slots);
 
-// Tells whether the arguments fit a route. If they do, and there is a place for the result, it runs the route.
+// Tells whether the arguments fit a route. If they do it runs the route, which may raise and leave no result.
 bool try_route(PyObject *route, PyObject *const *arguments, Py_ssize_t count, PyObject **result);
 
 // Slots live on the stack unless there are more than this.

@@ -1,9 +1,12 @@
 package launch
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
+	"github.com/taichi-go/taichi_go/core/diag"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -12,13 +15,13 @@ import (
 type Context struct {
 	signature *Signature
 	slots     []uint64
-	isSet     []bool         // by slot
-	regions   map[int]region // of arrays, by slot
+	isSet     []bool        // by slot
+	arrays    map[int]Array // by slot
 }
 
 // MakeLaunchContext returns a context with nothing set.
 func (s *Signature) MakeLaunchContext() *Context {
-	return &Context{signature: s, slots: make([]uint64, s.SlotCount), isSet: make([]bool, s.SlotCount)}
+	return &Context{s, make([]uint64, s.SlotCount), make([]bool, s.SlotCount), map[int]Array{}}
 }
 
 func (c *Context) set(slot int, value uint64) {
@@ -27,7 +30,7 @@ func (c *Context) set(slot int, value uint64) {
 
 func (c *Context) param(index int) (*Param, error) {
 	if index < 0 || index >= len(c.signature.Params) {
-		return nil, fail("IndexError", "Kernel `%s` has %d launch arguments, so there is no argument %d",
+		return nil, diag.Errorf(diag.ArgumentNumber, "Kernel `%s` has %d launch arguments, so there is no argument %d",
 			c.signature.Kernel, len(c.signature.Params), index)
 	}
 	return &c.signature.Params[index], nil
@@ -43,7 +46,7 @@ func (c *Context) Refuse(index int, given string) error {
 	if p.Array != nil {
 		needed = "an array of " + needed
 	}
-	return c.failArg(wrongType, p.Name, "needs %s, but was given %s", needed, given)
+	return c.failArg(diag.ArgumentType, p.Name, "needs %s, but was given %s", needed, given)
 }
 
 // SetArgInt gives an integer to a scalar parameter. One of an integer type takes whatever fits its width, signed or
@@ -69,10 +72,10 @@ func (c *Context) setInteger(index int, pattern uint64, width int, asFloat float
 		return c.Refuse(index, "int")
 	case p.Type.IsFloat():
 		return c.SetArgFloat(index, asFloat)
-	case p.Type.Type == types.U1:
+	case p.Type == types.U1:
 		c.set(p.Slot, min(pattern, 1)) // a truth value, as in a cast
 	case width > p.Type.Bits():
-		return c.failArg(wrongType, p.Name, "needs %s, but was given the int %d, which does not fit in %d bits",
+		return c.failArg(diag.ArgumentType, p.Name, "needs %s, but was given the int %d, which does not fit in %d bits",
 			p.Type, shown, p.Type.Bits())
 	default:
 		c.set(p.Slot, p.Type.Wrap(pattern))
@@ -96,7 +99,7 @@ func (c *Context) SetArgFloat(index int, value float64) error {
 // SetTree says where the memory of one of the kernel's trees is.
 func (c *Context) SetTree(index int, address uint64) error {
 	if index < 0 || index >= len(c.signature.Trees) || address == 0 {
-		return fail(wrongUse, "Kernel `%s` has no tree %d at %#x", c.signature.Kernel, index, address)
+		return diag.Errorf(diag.Runtime, "Kernel `%s` has no tree %d at %#x", c.signature.Kernel, index, address)
 	}
 	c.set(c.signature.Trees[index].Slot, address)
 	return nil
@@ -106,17 +109,17 @@ func (c *Context) SetTree(index int, address uint64) error {
 // stay the context's own, and the variant of the code that suits them.
 func (c *Context) Finish(kernel *Signature) ([]uint64, ir.Variant, error) {
 	if kernel != c.signature {
-		return nil, ir.Variant{}, fail(wrongUse, "This launch context was made by another instance, of kernel `%s`, "+
+		return nil, ir.Variant{}, diag.Errorf(diag.Runtime, "This launch context was made by another instance, of kernel `%s`, "+
 			"and cannot launch this instance of `%s`", c.signature.Kernel, kernel.Kernel)
 	}
 	for _, p := range kernel.Params {
 		switch {
 		case p.Array == nil && !c.isSet[p.Slot], p.Array != nil && !c.isSet[p.Array.Slot]:
-			return nil, ir.Variant{}, c.failArg(wrongUse, p.Name, "has not been set")
+			return nil, ir.Variant{}, c.failArg(diag.Runtime, p.Name, "has not been set")
 		case p.Grad != nil && !c.isSet[p.Grad.Slot]:
-			return nil, ir.Variant{}, c.failArg(wrongUse, p.Name, "has not been given its gradient")
-		case p.Grad != nil && !c.haveSameExtents(p.Array, p.Grad):
-			return nil, ir.Variant{}, c.failArg(wrongArray, p.Name, "and its gradient differ in shape")
+			return nil, ir.Variant{}, c.failArg(diag.Runtime, p.Name, "has not been given its gradient")
+		case p.Grad != nil && !slices.Equal(c.arrays[p.Array.Slot].Shape, c.arrays[p.Grad.Slot].Shape):
+			return nil, ir.Variant{}, c.failArg(diag.ArgumentValue, p.Name, "and its gradient differ in shape")
 		}
 	}
 	if err := c.checkGradientsApart(); err != nil {
@@ -124,8 +127,17 @@ func (c *Context) Finish(kernel *Signature) ([]uint64, ir.Variant, error) {
 	}
 	for _, tree := range kernel.Trees {
 		if !c.isSet[tree.Slot] {
-			return nil, ir.Variant{}, fail(wrongUse, "The fields of kernel `%s` have not been set", kernel.Kernel)
+			return nil, ir.Variant{}, diag.Errorf(diag.Runtime, "The fields of kernel `%s` have not been set", kernel.Kernel)
 		}
 	}
-	return c.slots, c.variant(), nil
+	return c.slots, c.variant(c.arrayConditions()), nil
+}
+
+// Bytes returns slots as they lie in memory.
+func Bytes(slots []uint64) []byte {
+	data := make([]byte, 0, 8*len(slots))
+	for _, slot := range slots {
+		data = binary.NativeEndian.AppendUint64(data, slot)
+	}
+	return data
 }

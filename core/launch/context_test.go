@@ -1,13 +1,13 @@
 package launch
 
 import (
-	"encoding/json"
 	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/taichi-go/taichi_go/core/diag"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -29,13 +29,13 @@ func setScalar(c *Context, value any) error {
 	}
 }
 
-func requireFailure(t *testing.T, err error, class string, words ...string) {
+func requireFailure(t *testing.T, err error, class diag.Class, words ...string) {
 	t.Helper()
-	var failure *Error
+	var failure *diag.Error
 	require.ErrorAs(t, err, &failure)
-	assert.Equal(t, class, failure.ExceptionClass())
+	assert.Equal(t, class, failure.Class)
 	for _, word := range words {
-		assert.Contains(t, failure.Message, word)
+		assert.Contains(t, failure.Error(), word)
 	}
 }
 
@@ -71,9 +71,9 @@ func TestAWrongScalarNamesTheParameterAndBothTypesAndSetsNothing(t *testing.T) {
 	for value, given := range map[any]string{1.5: "float", 256: "256", -129: "-129", uint64(1 << 63): "int"} {
 		signature := scalarSignature(types.I8)
 		context := signature.MakeLaunchContext()
-		requireFailure(t, setScalar(context, value), wrongType, "amount", "step", "i8", given)
+		requireFailure(t, setScalar(context, value), diag.ArgumentType, "amount", "step", "i8", given)
 		_, _, err := context.Finish(signature)
-		requireFailure(t, err, wrongUse, "amount", "not been set")
+		requireFailure(t, err, diag.Runtime, "amount", "not been set")
 	}
 }
 
@@ -81,10 +81,10 @@ func TestAContextServesOnlyItsOwnKernel(t *testing.T) {
 	context := scalarSignature(types.I32).MakeLaunchContext()
 	require.NoError(t, context.SetArgInt(0, 1))
 	_, _, err := context.Finish(scalarSignature(types.I32))
-	requireFailure(t, err, wrongUse, "another instance")
-	requireFailure(t, context.SetArgInt(1, 1), "IndexError")
-	requireFailure(t, context.SetArgInt(-1, 1), "IndexError")
-	requireFailure(t, context.SetArgArray(0, Array{}), wrongType, "an array")
+	requireFailure(t, err, diag.Runtime, "another instance")
+	requireFailure(t, context.SetArgInt(1, 1), diag.ArgumentNumber)
+	requireFailure(t, context.SetArgInt(-1, 1), diag.ArgumentNumber)
+	requireFailure(t, context.SetArgArray(0, Array{}), diag.ArgumentType, "an array")
 }
 
 // arraySignature has two 2-D arrays of f32, and writes the first.
@@ -138,7 +138,7 @@ func TestAnArrayThatViewsAFieldOverlapsIt(t *testing.T) {
 	require.NoError(t, context.SetArgArray(0, grid(4096, 4, 8, 32, 4)))
 	require.NoError(t, context.SetArgArray(1, grid(8192, 4, 8, 32, 4)))
 	_, _, err := context.Finish(signature)
-	requireFailure(t, err, wrongUse, "fields")
+	requireFailure(t, err, diag.Runtime, "fields")
 	for address, overlaps := range map[uint64]bool{4000: true, 8000: false} { // only the first array is written
 		require.NoError(t, context.SetTree(0, address))
 		slots, variant, err := context.Finish(signature)
@@ -160,7 +160,7 @@ func TestUnsafeArraysAreRefused(t *testing.T) {
 	} {
 		array := grid(4096, 4, 8, 32, 4)
 		spoil(&array)
-		requireFailure(t, arraySignature().MakeLaunchContext().SetArgArray(0, array), wrongArray, "target", reason)
+		requireFailure(t, arraySignature().MakeLaunchContext().SetArgArray(0, array), diag.ArgumentValue, "target", reason)
 	}
 	constant := grid(4096, 4, 8, 32, 4)
 	constant.ReadOnly = true
@@ -173,19 +173,11 @@ func TestAGradientMustBeSetAndMatchItsArray(t *testing.T) {
 	signature := SignatureOf(kernel)
 	assert.True(t, signature.Params[0].Grad.Written)
 	context := signature.MakeLaunchContext()
-	requireFailure(t, context.SetArgArray(0, grid(4096, 4, 7, 28, 4)), wrongArray, "elements of shape [8]")
+	requireFailure(t, context.SetArgArray(0, grid(4096, 4, 7, 28, 4)), diag.ArgumentValue, "elements of shape [8]")
 	require.NoError(t, context.SetArgArray(0, grid(4096, 4, 8, 32, 4)))
 	_, _, err := context.Finish(signature)
-	requireFailure(t, err, wrongUse, "gradient")
+	requireFailure(t, err, diag.Runtime, "gradient")
 	require.NoError(t, context.SetArgGrad(0, grid(8192, 3, 8, 32, 4)))
 	_, _, err = context.Finish(signature)
-	requireFailure(t, err, wrongArray, "differ in shape")
-}
-
-func TestASignatureSurvivesJSON(t *testing.T) {
-	text, err := json.Marshal(arraySignature())
-	require.NoError(t, err)
-	var parsed Signature
-	require.NoError(t, json.Unmarshal(text, &parsed))
-	assert.Equal(t, arraySignature(), &parsed)
+	requireFailure(t, err, diag.ArgumentValue, "differ in shape")
 }

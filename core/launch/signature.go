@@ -1,17 +1,15 @@
 // Package launch checks a kernel's arguments and converts them to the slots that its code reads.
 //
-// It holds every rule for arguments and every error. The C call path fills the same slots from a Signature for the
-// plainest arguments only, and leaves the rest to a Context.
+// It holds every rule for arguments and every error. A Context applies them, and gives the C call path a Route: the
+// conditions under which other arguments would fare the same.
 package launch
 
 import (
-	"fmt"
-
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 )
 
-// Signature is all that launching needs to know of a kernel. As JSON it outlives the Go runtime that made it.
+// Signature is all that launching needs to know of a kernel. As a record it outlives the Go runtime that made it.
 type Signature struct {
 	Kernel     string  `json:"kernel"`
 	SlotCount  int     `json:"slot_count"`
@@ -28,7 +26,7 @@ type Signature struct {
 // Param is a scalar parameter or result, or an array parameter.
 type Param struct {
 	Name  string      `json:"name"`
-	Type  Scalar      `json:"type"`
+	Type  types.Type  `json:"type"`
 	Slot  int         `json:"slot"` // of a scalar
 	Array *ArraySlots `json:"array"`
 	Grad  *ArraySlots `json:"grad"`
@@ -40,9 +38,8 @@ type ArraySlots struct {
 	Rank         int   `json:"rank"`
 	ElementShape []int `json:"element_shape"`
 	Written      bool  `json:"written"`
-	// CompactBytes is the size from which an array no longer suits the zero Variant.
-	CompactBytes int64 `json:"compact_bytes"`
-	ShortExtent  int   `json:"short_extent"` // see ir.Variant
+	// Changed is Written, but for the arrays of a gradient kernel, which leaves out the stores of its source.
+	Changed bool `json:"changed"`
 }
 
 // Tree locates a tree of fields.
@@ -52,35 +49,22 @@ type Tree struct {
 	Written bool  `json:"written"`
 }
 
-// Scalar is a scalar type that is read from JSON as well as written to it.
-type Scalar struct{ types.Type }
-
-// UnmarshalText reads a type's name.
-func (s *Scalar) UnmarshalText(name []byte) error {
-	var known bool
-	if s.Type, known = types.Named(string(name)); !known {
-		return fmt.Errorf("%q is not a scalar type", name)
-	}
-	return nil
-}
-
 // SignatureOf describes how to launch a kernel.
 func SignatureOf(kernel *ir.Kernel) *Signature {
 	written := kernel.Written()
 	mode := kernel.Options.Autodiff
 	derives := mode != "" && mode != ir.Primal
-	locate := func(storage *ir.Storage, isWritten bool) *ArraySlots {
+	locate := func(storage *ir.Storage, isWritten, isChanged bool) *ArraySlots {
 		if storage == nil {
 			return nil
 		}
-		element := append([]int{}, storage.ElementShape...)
-		return &ArraySlots{storage.Slot, storage.Rank, element, isWritten, ir.CompactBytes, ir.ShortExtent}
+		return &ArraySlots{storage.Slot, storage.Rank, storage.ElementShape, isWritten, isWritten && isChanged}
 	}
 	describe := func(params []*ir.Param) []Param {
 		described := make([]Param, len(params))
 		for i, p := range params {
-			described[i] = Param{p.Name, Scalar{p.Type}, p.Slot,
-				locate(p.Array, written[p.Array]), locate(p.Grad, written[p.Grad] || derives)}
+			described[i] = Param{p.Name, p.Type, p.Slot,
+				locate(p.Array, written[p.Array], mode != ir.Reverse), locate(p.Grad, written[p.Grad] || derives, true)}
 		}
 		return described
 	}

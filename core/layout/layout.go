@@ -1,6 +1,6 @@
 // Package layout decides where the elements of a tree of fields lie in memory.
 //
-// Python describes a tree as JSON:
+// Python describes a tree as a record of its root Node. Written as JSON, one is:
 //
 //	{"kind": "root", "children": [
 //	    {"kind": "dense", "axes": [0, 1], "sizes": [4, 8], "children": [{"kind": "place", "dtype": "f32"}]}]}
@@ -25,8 +25,9 @@ const (
 	MaxAxes = 12
 	// MaxBytes bounds a tree's size, so that no address computation overflows.
 	MaxBytes = 1 << 46
+	// MaxExtent is the most indices on one axis of a field or an array, since indices are i32.
+	MaxExtent = 1<<31 - 1
 
-	maxExtent = 1<<31 - 1
 	cacheLine = 64
 	pageSize  = 4096
 )
@@ -50,7 +51,7 @@ const (
 	QuantArray Kind = "quant_array" // one word, which holds all the cells of its one quantised place
 )
 
-// Node is one node of a tree. Parse fills in everything after Children.
+// Node is one node of a tree. Arrange fills in everything after Children.
 type Node struct {
 	Kind        Kind    `json:"kind"`
 	Axes        []int   `json:"axes"`         // ascending; the last is contiguous in memory
@@ -79,12 +80,17 @@ type Tree struct {
 	size   int64
 }
 
-// Parse reads a description and lays it out.
+// Parse reads a description in JSON and lays it out.
 func Parse(description string) (*Tree, error) {
 	root := new(Node)
 	if err := json.Unmarshal([]byte(description), root); err != nil {
 		return nil, fmt.Errorf("bad layout description: %w", err)
 	}
+	return Arrange(root)
+}
+
+// Arrange lays out the nodes of a description, which become the tree's own.
+func Arrange(root *Node) (*Tree, error) {
 	if root.Kind != Root {
 		return nil, errors.New("bad layout description: it does not start with a root")
 	}
@@ -160,7 +166,7 @@ func (n *Node) check() error {
 		if axis < 0 || axis >= MaxAxes || k > 0 && axis <= n.Axes[k-1] {
 			return fmt.Errorf("bad layout description: axes must ascend and lie below %d", MaxAxes)
 		}
-		if n.Sizes[k] < 1 || n.Sizes[k] > maxExtent/n.Parent.Extent(axis) {
+		if n.Sizes[k] < 1 || n.Sizes[k] > MaxExtent/n.Parent.Extent(axis) {
 			return errors.New("the extent of each axis must be at least 1 and below 2**31")
 		}
 	}

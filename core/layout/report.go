@@ -1,28 +1,31 @@
 package layout
 
-import "encoding/json"
+// Placement says where everything lies, so that Python can make views of a tree.
+type Placement struct {
+	Size      int64           `json:"size"`
+	FixedSize int64           `json:"fixed_size"` // the part of that which is not pools
+	Table     []int64         `json:"table"`      // with which a sparse tree's memory must start
+	Nodes     []NodePlacement `json:"nodes"`      // by ID
+}
 
-type nodeReport struct {
+// NodePlacement says where a node lies. A packing node is given as its word.
+type NodePlacement struct {
 	Start    int64   `json:"start"`
 	CellSize int64   `json:"cell_size"`
 	Digits   []Digit `json:"digits"`
 	Levels   [2]int  `json:"levels"` // the numbers of the first and the last
 }
 
-// Report describes the layout as JSON, so that Python can make views of it: the tree's size in bytes, the part of
-// that which is not pools, the table with which a sparse tree's memory must start, and for each node, by ID, its
-// start, digits and levels. A packing node is reported as its word.
-func (t *Tree) Report() string {
-	nodes := make([]nodeReport, len(t.Nodes))
+// Placement describes the layout.
+func (t *Tree) Placement() Placement {
+	nodes := make([]NodePlacement, len(t.Nodes))
 	for id, n := range t.Nodes {
 		if n.Word != nil {
 			n = n.Word
 		}
-		nodes[id] = nodeReport{n.Start(), n.CellSize, n.Digits(), [2]int{n.Levels[0].Number, n.Level().Number}}
+		nodes[id] = NodePlacement{n.Start(), n.CellSize, n.Digits(), [2]int{n.Levels[0].Number, n.Level().Number}}
 	}
-	report := map[string]any{"size": t.size, "fixed_size": t.Nodes[0].Size, "table": t.table(), "nodes": nodes}
-	text, _ := json.Marshal(report) // numbers cannot fail to encode
-	return string(text)
+	return Placement{t.size, t.Nodes[0].Size, t.table(), nodes}
 }
 
 // The words of a TiArena's own fields and of each TiLevel, in llvmjit/rt/arena.h.

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/layout"
 	"github.com/taichi-go/taichi_go/core/types"
 	"github.com/taichi-go/taichi_go/pyfront"
 	"github.com/taichi-go/taichi_go/pyfront/parse"
@@ -78,8 +79,12 @@ func annotationOf(node ast.Expr) Value {
 
 // addField defines a global f32 field whose only level is of the given kind and size.
 func (h *fakeHost) addField(name, kind string, size int) *Object {
-	tree := &Object{Kind: Tree, Detail: fmt.Sprintf(`{"kind": "root", "children": [{"kind": %q, "axes": [0],
-		"sizes": [%d], "children": [{"kind": "place", "dtype": "f32"}]}]}`, kind, size)}
+	laidOut, err := layout.Parse(fmt.Sprintf(`{"kind": "root", "children": [{"kind": %q, "axes": [0],
+		"sizes": [%d], "children": [{"kind": "place", "dtype": "f32"}]}]}`, kind, size))
+	if err != nil {
+		panic(err)
+	}
+	tree := &Object{Kind: Tree, Detail: laidOut}
 	field := &Object{Kind: Field}
 	h.globals[name], h.storages[field] = field, &Storage{Leaves: []Leaf{{Tree: tree, ID: 2}}}
 	return field

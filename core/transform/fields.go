@@ -80,12 +80,7 @@ func (t *ASTTransformer) fieldOf(v Value) *field {
 
 func (t *ASTTransformer) tree(leaf Leaf) *ir.Storage {
 	if t.trees[leaf.Tree] == nil {
-		description, _ := leaf.Tree.Detail.(string)
-		tree, err := layout.Parse(description)
-		if err != nil {
-			panic(t.mistake(diag.Compilation, "The field cannot be laid out: %v.", err))
-		}
-		t.trees[leaf.Tree] = t.kernel.AddTree(tree)
+		t.trees[leaf.Tree] = t.kernel.AddTree(leaf.Tree.Detail.(*layout.Tree))
 		t.treeOrder = append(t.treeOrder, leaf.Tree)
 	}
 	return t.trees[leaf.Tree]

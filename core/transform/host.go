@@ -34,8 +34,8 @@ type Object struct {
 	Handle   int    // the host's own number for it
 	TypeName string // of its class
 	Kind     Kind
-	// Detail is a bool, int64, *big.Int or float64 for a Number, a *Bound for a Method, the text that layout.Parse
-	// reads for a Tree, and for an Annotation a *MatrixType, *StructType, *ArrayType, Template or Ref.
+	// Detail is a bool, int64, *big.Int or float64 for a Number, a *Bound for a Method, a *layout.Tree for a
+	// Tree, and for an Annotation a *MatrixType, *StructType, *ArrayType, Template or Ref.
 	Detail any
 }
 

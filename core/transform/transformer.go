@@ -22,13 +22,13 @@ import (
 // Options are the settings that change what a program means.
 type Options struct {
 	ir.Options
-	DefaultInt   types.Type
-	DefaultFloat types.Type
-	ShortCircuit bool // if not, `and` and `or` are & and |
+	DefaultInt   types.Type `json:"default_int"`
+	DefaultFloat types.Type `json:"default_float"`
+	ShortCircuit bool       `json:"short_circuit"` // if not, `and` and `or` are & and |
 	// CheckPowers refuses an integer raised to a constant negative power, which would otherwise be left to run time.
-	CheckPowers bool
+	CheckPowers bool `json:"check_powers"`
 	// UnrollWarning is the length of a static loop beyond which it gets a warning; 0 for never.
-	UnrollWarning int
+	UnrollWarning int `json:"unroll_warning"`
 }
 
 // Result is a transformed kernel.

@@ -1,7 +1,10 @@
 // Package types defines the scalar types of the kernel language and how they combine.
 package types
 
-import "math"
+import (
+	"errors"
+	"math"
+)
 
 // Type is a scalar type. Vectors, matrices and structs dissolve into scalars before they reach the IR.
 type Type uint8
@@ -47,6 +50,16 @@ func (t Type) String() string { return table[t].name }
 
 // MarshalText writes a type as its name.
 func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// UnmarshalText reads the name of a scalar type.
+func (t *Type) UnmarshalText(name []byte) error {
+	named, known := Named(string(name))
+	if !known {
+		return errors.New(string(name) + " is not a scalar type")
+	}
+	*t = named
+	return nil
+}
 
 // Bits is the width of a value.
 func (t Type) Bits() int { return table[t].bits }

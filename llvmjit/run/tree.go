@@ -1,36 +1,35 @@
 package run
 
 import (
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"unsafe"
 
 	"github.com/taichi-go/taichi_go/core/layout"
 	"github.com/taichi-go/taichi_go/llvmjit/system"
+	"github.com/taichi-go/taichi_go/pyfront/marshal"
 )
 
 // Tree is the memory of a tree of fields. It is zero at first.
 type Tree struct {
-	layout *layout.Tree
-	report string // the same for equal layouts
-	memory []byte // with its margins
+	layout      *layout.Tree
+	fingerprint string
+	memory      []byte // with its margins
 }
 
 // NewTree allocates a tree, such as that of one of a kernel's Trees.
 func NewTree(tree *layout.Tree) (*Tree, error) {
-	t := &Tree{layout: tree, report: tree.Report()}
-	var report struct{ Table []int64 }
-	err := json.Unmarshal([]byte(t.report), &report)
-	if err == nil {
-		t.memory, err = system.Allocate(tree.Size() + 2*layout.Margin)
-	}
+	memory, err := system.Allocate(tree.Size() + 2*layout.Margin)
 	if err != nil {
 		return nil, err
 	}
-	copy(unsafe.Slice((*int64)(t.at(0)), len(report.Table)), report.Table)
+	t, table := &Tree{tree, fingerprint(tree), memory}, tree.Placement().Table
+	copy(unsafe.Slice((*int64)(t.at(0)), len(table)), table)
 	return t, nil
 }
+
+// fingerprint is the same for equal layouts.
+func fingerprint(tree *layout.Tree) string { return string(marshal.Append(nil, tree.Placement())) }
 
 // Close frees the memory. No launch may be using it.
 func (t *Tree) Close() {
@@ -47,7 +46,7 @@ func (t *Tree) at(offset int64) unsafe.Pointer {
 func (t *Tree) address() uint64 { return uint64(uintptr(t.at(0))) }
 
 func (t *Tree) suits(tree *layout.Tree) bool {
-	return t != nil && t.memory != nil && (t.layout == tree || t.report == tree.Report())
+	return t != nil && t.memory != nil && (t.layout == tree || t.fingerprint == fingerprint(tree))
 }
 
 // Read copies out the field that a dense place holds, in row-major order. Only a kernel can reach other fields.

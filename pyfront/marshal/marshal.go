@@ -1,7 +1,8 @@
 // Package marshal reads and writes the part of CPython's marshal format, version 2, that holds plain data.
 //
 // CPython encodes and decodes this format in C, which makes it the cheapest way to pass messages between the
-// two languages. A datum is nil, bool, int64, *big.Int, float64, string, []byte, Tuple or List.
+// two languages. A datum is nil, bool, int64, *big.Int, float64, string, []byte, Tuple, List or Dict. Structs cross
+// as dicts: see Append and Assign.
 package marshal
 
 import (
@@ -10,6 +11,8 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"math/bits"
+	"reflect"
 )
 
 // Tuple is a Python tuple.
@@ -18,11 +21,25 @@ type Tuple []any
 // List is a Python list.
 type List []any
 
+// Dict is a Python dict.
+type Dict []Entry
+
+// Entry is one key of a Dict, with its value.
+type Entry struct{ Key, Value any }
+
+// Version is the one to give to Python's marshal.dumps. Later ones refer back to objects.
+const Version = 2
+
+const endOfDict = '0'
+
 // MaxDepth is how deeply tuples and lists may nest in a message.
 const MaxDepth = 500
 
 // A long integer is written in digits of this many bits, least significant first.
-const digitBits = 15
+const (
+	digitBits = 15
+	digitMask = 1<<digitBits - 1
+)
 
 var errTruncated = errors.New("marshal: the message ends too early")
 
@@ -96,17 +113,32 @@ func (r *reader) datum(depth int) any {
 		return Tuple(r.items(depth))
 	case '[':
 		return List(r.items(depth))
+	case '{':
+		return r.entries(depth)
 	default:
 		r.fail(fmt.Errorf("marshal: unknown type code %q", code))
 		return nil
 	}
 }
 
-func (r *reader) items(depth int) []any {
+func (r *reader) checkDepth(depth int) {
 	if depth >= MaxDepth {
 		r.fail(errors.New("marshal: the message nests too deeply"))
-		return nil
 	}
+}
+
+func (r *reader) entries(depth int) Dict {
+	r.checkDepth(depth)
+	entries := Dict{}
+	for r.err == nil && (len(r.rest) == 0 || r.rest[0] != endOfDict) {
+		entries = append(entries, Entry{r.datum(depth + 1), r.datum(depth + 1)})
+	}
+	r.fixed(1)
+	return entries
+}
+
+func (r *reader) items(depth int) []any {
+	r.checkDepth(depth)
 	n := r.count()
 	items := make([]any, 0, min(n, 64))
 	for len(items) < n && r.err == nil {
@@ -123,10 +155,14 @@ func (r *reader) long() any {
 		return nil
 	}
 	digits, value := r.fixed(2*n), new(big.Int)
-	for bit := n*digitBits - 1; bit >= 0; bit-- {
-		digit := binary.LittleEndian.Uint16(digits[2*(bit/digitBits):])
-		value.SetBit(value, bit, uint(digit>>(bit%digitBits)&1))
+	words := make([]big.Word, n*digitBits/bits.UintSize+2)
+	for i := range n {
+		digit := big.Word(binary.LittleEndian.Uint16(digits[2*i:]) & digitMask)
+		word, bit := i*digitBits/bits.UintSize, i*digitBits%bits.UintSize
+		words[word] |= digit << bit
+		words[word+1] |= digit >> (bits.UintSize - bit)
 	}
+	value.SetBits(words)
 	if signed < 0 {
 		value.Neg(value)
 	}
@@ -136,8 +172,8 @@ func (r *reader) long() any {
 	return value
 }
 
-// Append appends the encoding of a datum, which may also be an int, to out. Any other type is a programming
-// error, and panics.
+// Append appends the encoding of a datum to out, or of any Go value made of numbers, strings, slices, maps and
+// tagged structs. Anything else is a programming error, and panics.
 func Append(out []byte, datum any) []byte {
 	switch d := datum.(type) {
 	case nil:
@@ -148,26 +184,40 @@ func Append(out []byte, datum any) []byte {
 		}
 		return append(out, 'F')
 	case int:
-		return Append(out, int64(d))
+		return appendInt(out, int64(d))
 	case int64:
-		if d != int64(int32(d)) {
-			return appendLong(out, big.NewInt(d))
-		}
-		return appendHead(out, 'i', int(d))
+		return appendInt(out, d)
 	case *big.Int:
 		return appendLong(out, d)
 	case float64:
 		return binary.LittleEndian.AppendUint64(append(out, 'g'), math.Float64bits(d))
 	case string:
-		return append(appendHead(out, 'u', len(d)), d...)
+		return appendString(out, d)
 	case []byte:
 		return append(appendHead(out, 's', len(d)), d...)
 	case Tuple:
 		return appendItems(out, '(', d)
 	case List:
 		return appendItems(out, '[', d)
+	case Dict:
+		out = append(out, '{')
+		for _, entry := range d {
+			out = Append(Append(out, entry.Key), entry.Value)
+		}
+		return append(out, endOfDict)
 	}
-	panic(fmt.Sprintf("marshal: cannot encode a %T", datum))
+	return appendValue(out, reflect.ValueOf(datum))
+}
+
+func appendInt(out []byte, n int64) []byte {
+	if n != int64(int32(n)) {
+		return appendLong(out, big.NewInt(n))
+	}
+	return appendHead(out, 'i', int(n))
+}
+
+func appendString(out []byte, text string) []byte {
+	return append(appendHead(out, 'u', len(text)), text...)
 }
 
 func appendHead(out []byte, code byte, n int) []byte {
@@ -183,15 +233,15 @@ func appendItems(out []byte, code byte, items []any) []byte {
 }
 
 func appendLong(out []byte, value *big.Int) []byte {
-	magnitude := new(big.Int).Abs(value)
-	n := (magnitude.BitLen() + digitBits - 1) / digitBits
+	words, n := value.Bits(), (value.BitLen()+digitBits-1)/digitBits
 	out = appendHead(out, 'l', n*value.Sign())
 	for i := range n {
-		var digit uint16
-		for bit := range digitBits {
-			digit |= uint16(magnitude.Bit(i*digitBits+bit)) << bit
+		word, bit := i*digitBits/bits.UintSize, i*digitBits%bits.UintSize
+		digit := words[word] >> bit
+		if word+1 < len(words) {
+			digit |= words[word+1] << (bits.UintSize - bit)
 		}
-		out = binary.LittleEndian.AppendUint16(out, digit)
+		out = binary.LittleEndian.AppendUint16(out, uint16(digit&digitMask))
 	}
 	return out
 }

@@ -36,7 +36,7 @@ from taichi_go._errors import (
 )
 from taichi_go._frontend.functions import func, pyfunc, real_func
 from taichi_go._launch import pickling as _pickling  # It registers kernels with pickle.
-from taichi_go._launch import quantised as _quantised
+from taichi_go._launch import quantised as _quantised  # It gives quantised fields their kernels.
 from taichi_go._launch.data_oriented import data_oriented
 from taichi_go._launch.kernel import kernel
 from taichi_go._logging import CRITICAL, DEBUG, ERROR, INFO, TRACE, WARN, is_logging_effective, set_logging_level

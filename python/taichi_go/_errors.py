@@ -1,13 +1,9 @@
 """The exceptions that taichi_go raises. Names and bases are Taichi's, so existing handlers keep working."""
 
-import os
-import sys
-import warnings
+import builtins
 from collections.abc import Iterable
 
-from taichi_go import _forks
-
-_PACKAGE = os.path.dirname(__file__) + os.sep
+from taichi_go import _forks, _locations, _schema
 
 
 class TaichiCompilationError(Exception):
@@ -50,12 +46,18 @@ class UnsupportedError(TaichiRuntimeError, NotImplementedError):
     """A feature of Taichi that taichi_go does not have."""
 
 
-def warn(message: str) -> None:
-    """Give a RuntimeWarning at the line that called into this package."""
-    level, frame = 1, sys._getframe()
-    while frame.f_code.co_filename.startswith(_PACKAGE) and frame.f_back is not None:
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, RuntimeWarning, stacklevel=level)
+def from_record(record: _schema.Error) -> Exception:
+    """Return the exception for an error of the compiler's or of a running kernel's, with its source quoted."""
+    kind = globals().get(record["kind"]) or getattr(builtins, record["kind"])
+    quotation = "" if record["site"] is None else _locations.format(record["site"])
+    error = kind(quotation + "\n".join((record["message"], *record["notes"])))
+    error._record = record
+    return error
+
+
+def record_of(error: BaseException) -> _schema.Error | None:
+    """Return what `from_record` made an exception from, or None for any other."""
+    return vars(error).get("_record")
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -6,14 +6,12 @@ runtime was loaded first, which hangs a forked child.
 
 from __future__ import annotations
 
-import builtins
-import json
 import os
 import resource
 from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec
 from typing import Any
 
-from . import _errors, _forks, _limits, _native
+from . import _errors, _forks, _limits, _messages, _native
 
 # Go and LLVM abort the process when they cannot map memory, so each call first checks the limits of the process.
 _RESERVED_BYTES = 1300 << 20  # by Go as it starts, and never written
@@ -53,7 +51,9 @@ def call(name: str, *arguments: Any) -> Any:
     try:
         return function(*arguments)
     except RuntimeError as error:
-        failure = _translate(error)
+        if type(error) is not RuntimeError:  # Such as a RecursionError, which is Python's own.
+            raise
+        failure = _errors.from_record(_messages.unpack(str(error)))
     finally:
         _native.return_faults()
     raise failure
@@ -90,17 +90,6 @@ class Handle:
 
     def __reduce__(self) -> Any:
         raise TypeError(f"A {self._type_name} belongs to one process and cannot be copied or pickled.")
-
-
-def _translate(error: RuntimeError) -> Exception:
-    """Returns the exception that Go meant. Its `site` is an ir.Site as JSON data, or None."""
-    fields = str(error).split("\x1f", 2)
-    if len(fields) < 3:
-        return error
-    name, site, message = fields
-    failure = (getattr(_errors, name, None) or getattr(builtins, name))(message)
-    failure.site = json.loads(site)
-    return failure
 
 
 def _load() -> Any:

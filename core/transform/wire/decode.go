@@ -1,11 +1,11 @@
 package wire
 
 import (
-	"encoding/json"
 	"errors"
 	"math/big"
 	"slices"
 
+	"github.com/taichi-go/taichi_go/core/layout"
 	"github.com/taichi-go/taichi_go/core/transform"
 	"github.com/taichi-go/taichi_go/core/types"
 	"github.com/taichi-go/taichi_go/pyfront/marshal"
@@ -15,9 +15,6 @@ var (
 	errMalformed  = errors.New("wire: Python sent a malformed message")
 	errStaleProxy = errors.New("wire: a proxy has outlived its block")
 )
-
-const staleProxyAdvice = "Python code kept a run-time value from a loop or a branch that has ended. " +
-	"Return the value instead, and assign it to a variable."
 
 // decoder reads one reply. It keeps its first error, and from then on gives harmless zeros.
 type decoder struct {
@@ -52,6 +49,11 @@ func each[T any](d *decoder, datum any, read func(any) T) []T {
 	return results
 }
 
+func record[T any](d *decoder, datum any) (result T) {
+	d.fail(marshal.Assign(&result, datum))
+	return result
+}
+
 // fields reads a tuple of exactly count items.
 func (d *decoder) fields(datum any, count int) []any {
 	return d.exactly(expect[marshal.Tuple](d, datum), count)
@@ -84,15 +86,6 @@ func (d *decoder) dataType(datum any) types.Type {
 	named, known := types.Named(expect[string](d, datum))
 	d.require(known)
 	return named
-}
-
-func (d *decoder) options(datum any) (options transform.Options) {
-	parts := d.fields(datum, 6)
-	d.fail(json.Unmarshal([]byte(expect[string](d, parts[0])), &options.Options))
-	options.DefaultInt, options.DefaultFloat = d.dataType(parts[1]), d.dataType(parts[2])
-	d.require(options.DefaultInt.IsInt() && options.DefaultFloat.IsFloat())
-	options.ShortCircuit, options.CheckPowers, options.UnrollWarning = parts[3] == true, parts[4] == true, d.int(parts[5])
-	return options
 }
 
 // value is the inverse of encode, but an object comes with its description, and a matrix or a struct with its
@@ -203,7 +196,10 @@ func (d *decoder) described(parts []any) *transform.Object {
 			d.fail(errMalformed)
 		}
 	case transform.Tree:
-		object.Detail = expect[string](d, detail)
+		root := record[layout.Node](d, detail)
+		tree, err := layout.Arrange(&root)
+		d.fail(err)
+		object.Detail = tree
 	case transform.Method:
 		pair := d.fields(detail, 2)
 		object.Detail = &transform.Bound{Callee: d.value(pair[0]), Receiver: d.value(pair[1])}

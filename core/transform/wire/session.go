@@ -2,11 +2,11 @@
 // python/taichi_go/_frontend/session.py.
 //
 // Go always speaks first. A request is the marshalled tuple (method, arguments...), and its reply is (True, result),
-// or (False, number) for an exception that Python keeps under that number.
+// or (False, number) for an exception that Python keeps under that number. An argument or a result is a value
+// (see Session.encode) or a record (see records.go).
 package wire
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -61,14 +61,15 @@ func (s *Session) ask(read func(d *decoder, result any), request ...any) error {
 	return d.err
 }
 
-// Transform asks Python which kernel to build, builds it, and tells Python how that went.
+// Transform asks Python which kernel to build, builds it, and tells Python which trees it uses.
 func (s *Session) Transform() (*ir.Kernel, error) {
 	var function *transform.Object
 	var bindings []transform.Value
 	var options transform.Options
 	err := s.ask(func(d *decoder, result any) {
-		job := d.fields(result, 3)
-		function, bindings, options = d.object(job[0]), d.values(job[1]), d.options(job[2])
+		job := record[Job](d, result)
+		function, bindings, options = d.object(job.Function), d.values(marshal.Tuple(job.Bindings)), job.Options
+		d.require(options.DefaultInt.IsInt() && options.DefaultFloat.IsFloat())
 	}, "kernel")
 	if err != nil {
 		return nil, err
@@ -76,7 +77,7 @@ func (s *Session) Transform() (*ir.Kernel, error) {
 	s.transformer = transform.New(s, options)
 	result, err := s.transformer.Transform(function, bindings)
 	if err != nil {
-		return nil, s.report(err)
+		return nil, forPython(err)
 	}
 	trees := make(marshal.Tuple, len(result.Trees))
 	for k, tree := range result.Trees {
@@ -85,68 +86,61 @@ func (s *Session) Transform() (*ir.Kernel, error) {
 	return result.Kernel, s.ask(nil, "succeed", trees)
 }
 
-// Apply asks Python which call a proxy wants made, makes it, and tells Python how that went.
+// Apply asks Python which call a proxy wants made, makes it, and tells Python the result.
 func (s *Session) Apply() error {
 	var callee transform.Value
 	var args []transform.Value
 	var keywords []transform.Keyword
 	err := s.ask(func(d *decoder, result any) {
-		call := d.fields(result, 4)
-		callee, args = d.value(call[0]), d.values(call[1])
-		names := d.strings(call[2])
-		for k, value := range d.fields(call[3], len(names)) {
-			keywords = append(keywords, transform.Keyword{Name: names[k], Value: d.value(value)})
+		call := record[Operands](d, result)
+		callee, args = d.value(call.Callee), d.values(marshal.Tuple(call.Arguments))
+		for _, keyword := range call.Keywords {
+			keywords = append(keywords, transform.Keyword{Name: keyword.Name, Value: d.value(keyword.Value)})
 		}
 	}, "operands")
 	if err != nil {
-		return s.report(&diag.Error{Cause: err, Site: s.transformer.Site()})
+		return forPython(&diag.Error{Cause: err, Site: s.transformer.Site()})
 	}
 	result, err := s.transformer.Apply(callee, args, keywords)
 	if err != nil {
-		return s.report(err)
+		return forPython(err)
 	}
 	return s.ask(nil, "succeed", s.encode(result))
 }
 
-// report hands a user's mistake to Python, which raises it once Go has returned.
-func (s *Session) report(err error) error {
-	var mistake *diag.Error
-	if !errors.As(err, &mistake) {
+// forPython says of an error that this session caused what Python needs to know.
+func forPython(err error) error {
+	mistake, ok := errors.AsType[*diag.Error](err)
+	if !ok || mistake.Cause == nil {
 		return err
 	}
-	class, message, cause := mistake.Class, mistake.Message, any(nil)
-	var raised exception
-	switch {
-	case errors.As(err, &raised):
-		cause = int64(raised)
-	case errors.Is(err, errStaleProxy):
-		class, message = diag.Compilation, staleProxyAdvice
-	case mistake.Cause != nil:
-		return mistake.Cause
+	if raised, ok := errors.AsType[exception](err); ok {
+		return &diag.Error{Class: diag.Compilation, Site: mistake.Site, Cause: raised, Raised: new(int(raised))}
 	}
-	return errors.Join(err, s.ask(nil, "fail", string(class), message, encodeSite(mistake.Site), cause))
-}
-
-func encodeSite(site *ir.Site) string {
-	text, _ := json.Marshal(site) // A Site holds only strings and ints.
-	return string(text)
+	if errors.Is(err, errStaleProxy) {
+		return &diag.Error{
+			Class: diag.Compilation, Site: mistake.Site,
+			Message: "Python code kept a run-time value from a loop or a branch that has ended.",
+			Notes:   []string{"Return the value instead, and assign it to a variable."},
+		}
+	}
+	return mistake.Cause
 }
 
 // Source implements transform.Host.
 func (s *Session) Source(function *transform.Object) (*transform.Source, error) {
 	source := new(transform.Source)
 	return source, s.ask(func(d *decoder, result any) {
-		parts := d.fields(result, 5)
-		tree, err := pyfront.Decode(expect[[]byte](d, parts[0]))
+		reply := record[Source](d, result)
+		tree, err := pyfront.Decode(reply.Syntax)
 		d.fail(err)
-		source.Tree, source.File, source.Real = tree, expect[string](d, parts[1]), parts[2] == true
-		for _, datum := range expect[marshal.Tuple](d, parts[3]) {
-			p := d.fields(datum, 4)
+		source.Tree, source.File, source.Real = tree, reply.File, reply.Real
+		for _, p := range reply.Parameters {
 			source.Parameters = append(source.Parameters, transform.Parameter{
-				Name: expect[string](d, p[0]), Annotation: d.value(p[1]), HasDefault: p[2] == true, Default: d.value(p[3]),
+				Name: p.Name, Annotation: d.value(p.Annotation), HasDefault: p.HasDefault, Default: d.value(p.Default),
 			})
 		}
-		source.Returns = d.value(parts[4])
+		source.Returns = d.value(reply.Returns)
 	}, "source", function.Handle)
 }
 
@@ -191,19 +185,18 @@ func (s *Session) Call(
 func (s *Session) Storage(object *transform.Object) (*transform.Storage, error) {
 	storage := new(transform.Storage)
 	return storage, s.ask(func(d *decoder, result any) {
-		parts := d.fields(result, 5)
-		storage.Leaves = each(d, parts[0], func(datum any) transform.Leaf {
-			leaf := d.fields(datum, 3)
-			return transform.Leaf{Tree: d.object(leaf[0]), ID: d.int(leaf[1]), Offset: d.ints(leaf[2])}
-		})
-		storage.Shape = d.ints(parts[1])
-		storage.Members, _ = d.value(parts[2]).(*transform.Struct)
-		storage.Grad, _ = d.value(parts[3]).(*transform.Object)
-		storage.Dual, _ = d.value(parts[4]).(*transform.Object)
+		reply := record[Storage](d, result)
+		for _, leaf := range reply.Leaves {
+			storage.Leaves = append(storage.Leaves, transform.Leaf{Tree: d.object(leaf.Tree), ID: leaf.ID, Offset: leaf.Offset})
+		}
+		storage.Shape = reply.Shape
+		storage.Members, _ = d.value(reply.Members).(*transform.Struct)
+		storage.Grad, _ = d.value(reply.Grad).(*transform.Object)
+		storage.Dual, _ = d.value(reply.Dual).(*transform.Object)
 	}, "storage", object.Handle)
 }
 
 // Warn implements transform.Host.
 func (s *Session) Warn(category, text string, site *ir.Site) error {
-	return s.ask(nil, "warn", category, text, encodeSite(site))
+	return s.ask(nil, "warn", category, text, site)
 }

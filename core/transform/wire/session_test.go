@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/taichi-go/taichi_go/core/layout"
 	"github.com/taichi-go/taichi_go/core/transform"
 	"github.com/taichi-go/taichi_go/core/types"
 	"github.com/taichi-go/taichi_go/pyfront/marshal"
@@ -70,8 +71,9 @@ func TestFailuresAreToldApart(t *testing.T) {
 
 func FuzzReplies(f *testing.F) {
 	f.Add(success(everyKindOfValue()))
-	f.Add(success(tuple{tuple{tuple{list{"object", 0, "Tree", "tree", "{}"}, 1, tuple{}}}, tuple{}, nil, nil, nil}))
-	f.Add(success(tuple{[]byte{}, "file", false, tuple{tuple{"x", nil, true, 1}}, nil}))
+	root := layout.Node{Kind: layout.Root, Children: []*layout.Node{{Kind: layout.Place, DType: "f32"}}}
+	f.Add(success(Storage{Leaves: []Leaf{{Tree: list{"object", 0, "Tree", "tree", root}, ID: 1}}}))
+	f.Add(success(Source{File: "file", Parameters: []Parameter{{Name: "x", HasDefault: true, Default: 1}}}))
 	f.Fuzz(func(t *testing.T, reply []byte) {
 		s, object := answering(reply), new(transform.Object)
 		assert.NotPanics(t, func() {

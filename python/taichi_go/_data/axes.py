@@ -4,9 +4,7 @@ import operator
 from typing import Any
 
 from taichi_go._errors import TaichiCompilationError, TaichiRuntimeError
-
-MAX_AXES = 12
-MAX_EXTENT = 2**31 - 1
+from taichi_go._schema import MAX_AXES, MAX_EXTENT
 
 
 class Axis:

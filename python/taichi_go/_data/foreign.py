@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from taichi_go import _forks
-from taichi_go._errors import warn
+from taichi_go._warnings import warn
 
 # In a DLManagedTensorVersioned, the flags follow the version, the context and the deleter.
 _DLPACK_VERSIONED, _DLPACK_FLAGS_AT, _DLPACK_IS_COPIED = b"dltensor_versioned", 24, 2

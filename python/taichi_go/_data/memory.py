@@ -7,9 +7,7 @@ import mmap
 import numpy as np
 
 from taichi_go import _limits
-
-MARGIN = 1024
-"""Readable bytes on either side of a block, for vector loads that overhang it. Equals Go's `layout.Margin`."""
+from taichi_go._schema import MARGIN
 
 _CACHE_LINE = 64
 _MAP_NORESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)  # Python names it from 3.13 on.

@@ -139,7 +139,7 @@ class SNode:
         sizes = dict(zip(packed.axes, packed.sizes))
         return tuple(extent // sizes.get(axis, 1) for axis, extent in sorted(self._extents().items()))
 
-    def _levels(self) -> list[int]:
+    def _levels(self) -> tuple[int, ...]:
         """Return the numbers of the node's first and last level in the table of a sparse tree."""
         return self._tree.report["nodes"][self._id]["levels"]
 

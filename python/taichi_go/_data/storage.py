@@ -13,6 +13,7 @@ import numpy as np
 
 from taichi_go._data import bulk
 from taichi_go._data.snode import SNode
+from taichi_go._schema import Digit
 
 Index = tuple[int, ...]
 
@@ -142,7 +143,7 @@ class ArrayStorage(Storage):
         bulk.fill(self.view, element)
 
 
-def _merge(digits: list[dict[str, int]], position: int) -> list[tuple[int, int]]:
+def _merge(digits: Sequence[Digit], position: int) -> list[tuple[int, int]]:
     """Return the (size, stride) pairs of one index, outermost first, joining those that continue each other."""
     merged: list[tuple[int, int]] = []
     for digit in digits:

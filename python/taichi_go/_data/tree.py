@@ -6,14 +6,13 @@ frees the memory at once instead of at the next garbage collection.
 
 import enum
 import functools
-import json
 import weakref
 from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
-from taichi_go import _extension, _native, _runtime
+from taichi_go import _extension, _messages, _native, _runtime, _schema
 from taichi_go._data import memory
 from taichi_go._data.weak_list import WeakList
 from taichi_go._errors import TaichiRuntimeError
@@ -44,10 +43,10 @@ class Node:
         for child in self.children:
             yield from child.walk()
 
-    def describe(self) -> dict[str, Any]:
-        """Return the JSON value that `layout.Parse` reads."""
+    def describe(self) -> _schema.Node:
+        """Return the record that `layout.Arrange` reads."""
         parts = {"axes": self.axes, "sizes": self.sizes, "children": [child.describe() for child in self.children]}
-        return {"kind": self.kind, **self.details, **{key: value for key, value in parts.items() if value}}
+        return cast(_schema.Node, {"kind": self.kind, **self.details, **parts})
 
 
 class Origin(enum.Enum):
@@ -66,8 +65,8 @@ class Closable(Protocol):
 
 
 @functools.lru_cache(maxsize=256)
-def _lay_out(description: str) -> dict[str, Any]:
-    return json.loads(_extension.call("Layout", description))
+def _lay_out(description: str) -> _schema.Placement:
+    return _messages.unpack(_extension.call("Layout", description))
 
 
 class Tree:
@@ -109,11 +108,11 @@ class Tree:
                 node.id = number
                 if node.kind in SPARSE_KINDS:
                     self.root.details["memory_limit"] = self._sparse_bytes
-            self._description = json.dumps(self.root.describe(), separators=(",", ":"))
+            self._description = _messages.pack(self.root.describe())
 
     @property
     def description(self) -> str:
-        """The layout as JSON for core/layout. Asking for it freezes the tree."""
+        """The layout as a message for core/layout. Asking for it freezes the tree."""
         self._check_not_dead()
         if self._description is None and self.origin is Origin.BUILDER:
             raise TaichiRuntimeError("this field's FieldsBuilder is not finalized; call finalize() before using it")
@@ -122,7 +121,7 @@ class Tree:
         return self._description
 
     @property
-    def report(self) -> dict[str, Any]:
+    def report(self) -> _schema.Placement:
         """Where core/layout puts each node. Trees of one description share it, so it must not be changed."""
         return _lay_out(self.description)
 

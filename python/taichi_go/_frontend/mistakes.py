@@ -1,22 +1,17 @@
-"""Turns what went wrong in a compilation into the exception that the user sees."""
+"""Tells of an exception that Python code raised on the transformer's behalf, at the kernel's line."""
 
 import os
 import traceback
 
-from taichi_go import _errors
-from taichi_go._frontend import locations
+from taichi_go import _errors, _schema
 
 _PACKAGE = os.path.dirname(_errors.__file__) + os.sep
 
 
-def located(class_name: str, message: str, site: locations.Site | None) -> Exception:
-    """Return the exception for a mistake that the transformer found."""
-    return _locate(getattr(_errors, class_name), message, site)
-
-
-def wrapped(error: Exception, site: locations.Site | None, chain: bool) -> Exception:
-    """Return the exception for one that Python code raised on the transformer's behalf."""
-    if getattr(error, "_is_located", False):
+def wrapped(error: Exception, site: _schema.Site | None, chain: bool) -> Exception:
+    """Return the exception that the user is to see."""
+    record = _errors.record_of(error)
+    if record is not None and record["site"] is not None:
         return error
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_PACKAGE)]
     text = "".join(traceback.format_list(frames))
@@ -26,16 +21,9 @@ def wrapped(error: Exception, site: locations.Site | None, chain: bool) -> Excep
     else:
         kind = _errors.TaichiTypeError if isinstance(error, TypeError) else _errors.TaichiCompilationError
         text += f"{type(error).__name__}: {error}{_suggestion(error)}"
-    result = _locate(kind, text, site)
+    result = _errors.from_record({"kind": kind.__name__, "message": text, "site": site, "notes": (), "raised": None})
     result.__cause__ = error if chain else None
     return result
-
-
-def _locate(kind: type[Exception], message: str, site: locations.Site | None) -> Exception:
-    error = kind(locations.format(site) + message)
-    vars(error)["_is_located"] = True
-    error.__suppress_context__ = True
-    return error
 
 
 def _suggestion(error: Exception) -> str:

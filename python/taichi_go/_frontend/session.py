@@ -1,7 +1,6 @@
 """One compilation: starts the Go transformer and answers its questions. The other end is core/transform/wire."""
 
 import inspect
-import json
 import marshal
 import math
 import operator
@@ -9,16 +8,16 @@ from collections.abc import Sequence
 from types import BuiltinFunctionType
 from typing import Any
 
-from taichi_go import _extension, _forks, _logging, _native, _runtime, _tracing, _warnings
+from taichi_go import _errors, _extension, _forks, _locations, _logging, _native, _runtime, _schema, _tracing, _warnings
 from taichi_go._data import MatrixField, SNode, StructField, Tree, read_marks
 from taichi_go._data.field import DERIVATIVES
 from taichi_go._data.tree import Node
-from taichi_go._frontend import locations, mistakes
+from taichi_go._frontend import mistakes
 from taichi_go._frontend.builtin_names import Contents
 from taichi_go._frontend.functions import signature_of
 from taichi_go._frontend.signature import EMPTY, ArraySpec, Signature
-from taichi_go._frontend.syntax import MARSHAL_VERSION
 from taichi_go._frontend.values import Values
+from taichi_go._schema import MARSHAL_VERSION
 from taichi_go.types import ArgPackType
 
 # The items of the list that bindings/cpython/host.c works on.
@@ -42,7 +41,7 @@ class Session:
         self._channel: list[Any] = [None, None, None]
         self._raised: list[Exception] = []
         self._places: set[Node] = set()
-        self._operands: Any = None
+        self._operands: _schema.Operands | None = None
         self._result: Any = None
 
     def run(self) -> tuple[_extension.Handle, tuple[Tree, ...], frozenset[Node]]:
@@ -70,12 +69,11 @@ class Session:
     def apply(self, callee: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Make a call in the kernel, at the point where the transformer is waiting for Python."""
         values = self._values
-        self._operands = (
-            values.encode(callee),
-            values.encode_all(args),
-            tuple(kwargs),
-            values.encode_all(kwargs.values()),
-        )
+        self._operands = {
+            "callee": values.encode(callee),
+            "arguments": values.encode_all(args),
+            "keywords": tuple([{"name": name, "value": values.encode(value)} for name, value in kwargs.items()]),
+        }
         self._call_go("Apply", id(self._channel))
         return self._result
 
@@ -86,8 +84,12 @@ class Session:
     def _call_go(self, function: str, *arguments: int) -> Any:
         try:
             return _extension.call(function, *arguments)
-        except RuntimeError:
-            if self._channel[_EXCEPTION] is None:
+        except Exception as error:
+            record = _errors.record_of(error)
+            if record is not None and record["raised"] is not None:
+                cause = self._raised[record["raised"]]
+                self._channel[_EXCEPTION] = mistakes.wrapped(cause, record["site"], self._config.print_full_traceback)
+            elif self._channel[_EXCEPTION] is None:
                 raise
         try:
             raise self._channel[_EXCEPTION]
@@ -99,59 +101,60 @@ class Session:
         try:
             return marshal.dumps((True, getattr(self, "_on_" + method)(*arguments)), MARSHAL_VERSION)
         except Exception as error:
-            if method in ("kernel", "succeed", "fail"):
+            if method in ("kernel", "succeed"):
                 raise
             self._raised.append(error)
             return marshal.dumps((False, len(self._raised) - 1), MARSHAL_VERSION)
 
-    def _on_kernel(self) -> Any:
+    def _on_kernel(self) -> _schema.Job:
         (signature, bindings), config = self._job, self._config
-        for_backend = {
-            "debug": config.debug,
-            "check_bounds": config.check_out_of_bound,
-            "fast_math": config.fast_math,
-            "unguarded": not config.memory_safe,
-            "simd_width": config.simd_width,
-            "autodiff": self.autodiff,
-        }
-        options = (
-            json.dumps(for_backend),
-            config.default_ip.name,
-            config.default_fp.name,
-            bool(config.short_circuit_operators),
-            bool(config.advanced_optimization),
-            int(config.unrolling_limit),
-        )
         spread = [_spread(p.annotation, binding) for p, binding in zip(signature.parameters, bindings, strict=True)]
-        return self._values.handle(signature), self._values.encode_all(spread), options
+        return {
+            "function": self._values.handle(signature),
+            "bindings": self._values.encode_all(spread),
+            "options": {
+                "debug": bool(config.debug),
+                "check_bounds": bool(config.check_out_of_bound),
+                "fast_math": bool(config.fast_math),
+                "unguarded": not config.memory_safe,
+                "simd_width": int(config.simd_width),
+                "autodiff": self.autodiff,
+                "default_int": config.default_ip.name,
+                "default_float": config.default_fp.name,
+                "short_circuit": bool(config.short_circuit_operators),
+                "check_powers": bool(config.advanced_optimization),
+                "unroll_warning": int(config.unrolling_limit),
+            },
+        }
 
-    def _on_operands(self) -> Any:
+    def _on_operands(self) -> _schema.Operands | None:
         return self._operands
 
     def _on_succeed(self, result: Any) -> None:
         self._result = self._values.decode(result)
 
-    def _on_fail(self, class_name: str, message: str, site: str, cause: int | None) -> None:
-        if cause is not None:
-            error = mistakes.wrapped(self._raised[cause], json.loads(site), self._config.print_full_traceback)
-        else:
-            error = mistakes.located(class_name, message, json.loads(site))
-        self._channel[_EXCEPTION] = error
-
     def _signature(self, handle: int) -> Any:
         function = self._values.objects[handle]
         return signature_of(function) or function
 
-    def _on_source(self, handle: int) -> Any:
+    def _on_source(self, handle: int) -> _schema.Source:
         signature, encode = self._signature(handle), self._values.encode
-        parameters = tuple(
-            [
-                (name, encode(annotation), default is not EMPTY, None if default is EMPTY else encode(default))
-                for name, annotation, default in signature.parameters
-            ]
-        )
-        source = signature.source
-        return source.table(), source.file, signature.kind == "real_func", parameters, encode(signature.returns)
+        parameters: list[_schema.Parameter] = [
+            {
+                "name": name,
+                "annotation": encode(annotation),
+                "has_default": default is not EMPTY,
+                "default": None if default is EMPTY else encode(default),
+            }
+            for name, annotation, default in signature.parameters
+        ]
+        return {
+            "syntax": signature.source.table(),
+            "file": signature.source.file,
+            "real": signature.kind == "real_func",
+            "parameters": tuple(parameters),
+            "returns": encode(signature.returns),
+        }
 
     def _on_lookup(self, handle: int, name: str) -> tuple[Any, ...]:
         signature = self._signature(handle)
@@ -184,19 +187,21 @@ class Session:
         changed = [k for k, old in zip(copies, before, strict=True) if not _are_same(old, _members(given[k]))]
         return result, tuple([(k, values.encode(Contents(given[k]))) for k in changed])
 
-    def _on_storage(self, handle: int) -> Any:
+    def _on_storage(self, handle: int) -> _schema.Storage:
         field, values = self._values.objects[handle], self._values
         if isinstance(field, SNode):
             places = [node for node in (field._node, *field._node.children) if node.kind == "place"]
             self._places.update(places)
-            tree, *_ = own = self._leaf(field, _offset_of(field._node))
-            leaves = (own, *[(tree, node.id, _offset_of(node)) for node in places])
+            own = self._leaf(field, _offset_of(field._node))
+            leaves = (own, *[_schema.Leaf(tree=own["tree"], id=node.id, offset=_offset_of(node)) for node in places])
             held = [scalar for node in places if self.autodiff != "none" and node.field and (scalar := node.field())]
             # Any one derivative tells the transformer that the node holds fields that have them.
             found = [_any_placed(held, role) for role in DERIVATIVES]
-            return leaves, (), None, *values.encode_all(found)
+            grad, dual = values.encode_all(found)
+            return {"leaves": leaves, "shape": (), "members": None, "grad": grad, "dual": dual}
         if isinstance(field, StructField):
-            return (), (), values.struct(field.field_dict, field._struct_methods()), None, None
+            members = values.struct(field.field_dict, field._struct_methods())
+            return {"leaves": (), "shape": (), "members": members, "grad": None, "dual": None}
         field._check_placed()
         self._places.update(scalar.snode._node for scalar in field._scalars())
         leaves = tuple([self._leaf(scalar.snode, scalar._offset) for scalar in field._scalars()])
@@ -205,12 +210,9 @@ class Session:
             derivatives = [_if_placed(field.grad), _if_placed(field.dual)]
         if self.autodiff == "validate" and derivatives[0] is not None:
             derivatives[0] = self._outside_the_kernel(read_marks.of, field)
-        return (
-            leaves,
-            field._element_shape if isinstance(field, MatrixField) else (),
-            None,
-            *values.encode_all(derivatives),
-        )
+        shape = field._element_shape if isinstance(field, MatrixField) else ()
+        grad, dual = values.encode_all(derivatives)
+        return {"leaves": leaves, "shape": shape, "members": None, "grad": grad, "dual": dual}
 
     def _outside_the_kernel(self, function: Any, *args: Any) -> Any:
         _tracing.current.session = None
@@ -219,20 +221,18 @@ class Session:
         finally:
             _tracing.current.session = self
 
-    def _leaf(self, node: SNode, offset: tuple[int, ...]) -> Any:
+    def _leaf(self, node: SNode, offset: tuple[int, ...]) -> _schema.Leaf:
         node._tree.check_alive()
-        return self._values.handle(node._tree), node._id, tuple(map(int, offset))
+        return {"tree": self._values.handle(node._tree), "id": node._id, "offset": tuple(map(int, offset))}
 
-    def _on_warn(self, category: str, text: str, site: str) -> None:
-        place = json.loads(site)
-        while place.get("caller") and _warnings.is_internal(place["file"]):
-            place = place["caller"]
+    def _on_warn(self, category: str, text: str, site: _schema.Site) -> None:
+        place = _locations.users_site(site)
         if category:
             kind = {"Warning": Warning, "SyntaxWarning": SyntaxWarning}[category]
             _warnings.warn_at(text, kind, place["file"], place["line"])
         elif (notice := (place["file"], place["line"], text)) not in _logged:
             _logged.add(notice)
-            _logging.warn(text + locations.format(place).rstrip())
+            _logging.warn(text + _locations.format(place).rstrip())
 
 
 def _foreign_math() -> Any:

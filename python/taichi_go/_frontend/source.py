@@ -7,18 +7,11 @@ import linecache
 import re
 from types import FunctionType
 
+from taichi_go import _locations
 from taichi_go._errors import TaichiSyntaxError
 from taichi_go._frontend import syntax
 
 _DEF = re.compile(r"\s*(async\s+)?def\b")
-
-# The text that was last compiled for each (file, function), so that errors quote it even if the file has changed.
-_compiled_lines: dict[tuple[str, str], list[str]] = {}
-
-
-def lines_of(file: str, function: str) -> list[str]:
-    """Return the lines of the file in which `function` was compiled."""
-    return _compiled_lines.get((file, function)) or linecache.getlines(file)
 
 
 def enclosing_class(fn: FunctionType) -> str | None:
@@ -57,7 +50,7 @@ class Source:
         """Return the function's syntax as Go reads it."""
         if self._table is None:
             self._table = syntax.encode(*self._parse(), self._class_name)
-        _compiled_lines[self.file, self.name] = self._lines
+        _locations.compiled_lines[self.file, self.name] = self._lines
         return self._table
 
     def _parse(self) -> tuple[ast.FunctionDef, int]:

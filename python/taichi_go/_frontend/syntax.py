@@ -6,7 +6,7 @@ import ast
 import marshal
 from typing import Any
 
-MARSHAL_VERSION = 2
+from taichi_go._schema import MARSHAL_VERSION
 
 _FIELDS: dict[type, tuple[str, ...]] = {
     ast.Return: ("value",),

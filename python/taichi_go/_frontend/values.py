@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from taichi_go import _dtypes
+from taichi_go import _dtypes, _messages
 from taichi_go._data import Field, SNode, Tree
 from taichi_go._errors import TaichiCompilationError
 from taichi_go._frontend import builtin_names
@@ -18,12 +18,12 @@ from taichi_go._frontend.functions import signature_of
 from taichi_go._frontend.signature import ArraySpec, Signature
 from taichi_go._matrix import Matrix, from_entries
 from taichi_go._ops.ranges import GroupedNDRange, NDRange
+from taichi_go._schema import MAX_CONTAINER_DEPTH
 from taichi_go._struct import Record, members_of, methods_of
 from taichi_go._tracing import Builtin, Proxy, contains_proxy, stale_proxy
 from taichi_go.types import ArgPackType, MatrixType, NdarrayType, RefType, StructType, Template
 
 _PLAIN = frozenset({type(None), bool, int, float, str})
-_MAX_DEPTH = 100  # transform.MaxContainerDepth
 _MAX_INLINE_TUPLE = 256
 
 
@@ -75,9 +75,9 @@ class Values:
             return ["proxy", value._proxy_number]
         if name := builtin_names.NAMES.get(id(value)):
             return ["builtin", name]
-        if depth > _MAX_DEPTH:
+        if depth > MAX_CONTAINER_DEPTH:
             raise TaichiCompilationError(
-                f"Python values may hold one another {_MAX_DEPTH} deep, but this one is deeper."
+                f"Python values may hold one another {MAX_CONTAINER_DEPTH} deep, but this one is deeper."
             )
         if kind is Contents:
             return self._contents(value.container, depth)
@@ -151,7 +151,7 @@ class Values:
         if issubclass(kind, SNode):
             return "snode", None
         if kind is Tree:
-            return "tree", value.description
+            return "tree", _messages.unpack(value.description)
         if issubclass(kind, np.ndarray | np.generic):
             if value.ndim == 0 and value.dtype.kind in "biuf":
                 return "number", float(value) if value.dtype.kind == "f" else value.item()

@@ -1,6 +1,7 @@
-"""Takes a call's arguments apart, into what selects an instance and what goes into its launch context."""
+"""Takes a call's arguments apart, into what selects an instance, what goes into its launch context, and a pattern."""
 
 import copy
+import operator
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -8,7 +9,8 @@ import numpy as np
 
 from taichi_go._errors import TaichiRuntimeTypeError
 from taichi_go._frontend import ArraySpec
-from taichi_go._launch import arrays, templates
+from taichi_go._launch import arrays, patterns, templates
+from taichi_go._launch.patterns import Pattern
 from taichi_go._matrix import Matrix
 from taichi_go._struct import ArgPack, Struct, members_of
 from taichi_go.types import ArgPackType, MatrixType, NdarrayType, StructType, Template
@@ -26,7 +28,10 @@ class Arguments:
         """A number or an `arrays.Array` for each launch argument: depth first, and matrices row by row."""
         self.watched: list[Any] = []
         """The objects that `key` knows by identity."""
-        self.key = tuple([self._take(p.name, p.annotation, value) for p, value in zip(self._parameters, given)])
+        taken = [self._take(p.name, p.annotation, value) for p, value in zip(self._parameters, given)]
+        self.key = tuple([key for key, _ in taken])
+        self.patterns = tuple([pattern for _, pattern in taken])
+        """Arguments that fit these have the same key, and their launch values in the same places."""
 
     def bindings(self) -> list[Any]:
         """Returns what the transformer needs to know of each argument."""
@@ -35,24 +40,36 @@ class Arguments:
             for parameter, value, key in zip(self._parameters, self.given, self.key)
         ]
 
-    def _take(self, name: str, annotation: Any, value: Any) -> Hashable:
-        """Adds an argument's launch values, and returns its part of the key."""
+    def _take(self, name: str, annotation: Any, value: Any) -> tuple[Hashable, Pattern]:
+        """Adds an argument's launch values, and returns its part of the key and its pattern."""
         if isinstance(annotation, BuilderType) and not isinstance(value, BuilderArgument):
             raise self._refusal(name, "a SparseMatrixBuilder", type(value).__name__)
         if isinstance(annotation, Template):
-            return templates.pattern_of(value, self._subject(name), self.watched)
+            pattern = templates.pattern_of(value, self._subject(name), self.watched)
+            return pattern, pattern
         if isinstance(annotation, NdarrayType):
             array = arrays.view_of(value, self._subject(name), wants_grad=annotation.needs_grad is not False)
             self.values.append(array)
-            return arrays.specify(array, annotation, self._subject(name))
+            return arrays.specify(array, annotation, self._subject(name)), array.pattern
         if isinstance(annotation, StructType | ArgPackType):
-            members = self._members(name, annotation, value)
-            return tuple([self._take(f"{name}.{m}", kind, members[m]) for m, kind in annotation.members.items()])
+            return self._take_record(name, annotation, value)
         if isinstance(annotation, MatrixType):
             self.values += self._entries(name, annotation, value)
-        else:
-            self.values.append(value)
-        return None
+            return None, _numbers_in(value) if isinstance(
+                value, Matrix | np.ndarray | list | tuple
+            ) else patterns.NOTHING
+        self.values.append(value)
+        return None, _number(value)
+
+    def _take_record(self, name: str, annotation: StructType | ArgPackType, value: Any) -> tuple[Hashable, Pattern]:
+        members = self._members(name, annotation, value)
+        keys = []
+        parts: list[tuple[patterns.Getter, Pattern]] = [(len, patterns.equal(len(members)))]
+        for member, kind in annotation.members.items():
+            key, pattern = self._take(f"{name}.{member}", kind, members[member])
+            keys.append(key)
+            parts.append((operator.itemgetter(member), pattern))
+        return tuple(keys), patterns.parts(type(value), [("_members", patterns.parts(type(members), parts))])
 
     def _members(self, name: str, annotation: StructType | ArgPackType, value: Any) -> Any:
         if not isinstance(value, Struct if isinstance(annotation, StructType) else ArgPack):
@@ -83,6 +100,21 @@ class Arguments:
 
     def _refusal(self, name: str, annotation: Any, given: str) -> Exception:
         return TaichiRuntimeTypeError(f"{self._subject(name)} needs {annotation}, but was given {given}")
+
+
+def _number(value: Any) -> Pattern:
+    return patterns.parts(np.bool_, [(bool, patterns.NUMBER)]) if type(value) is np.bool_ else patterns.NUMBER
+
+
+def _numbers_in(value: Any) -> Pattern:
+    """Returns the pattern of a vector or matrix argument, or of a row or an entry of one."""
+    if isinstance(value, Matrix):
+        return patterns.parts(type(value), [("_entries", _numbers_in(value._entries))])
+    if type(value) is np.ndarray and value.ndim:
+        # The length comes first, so that a large array is not made into a list.
+        entries = _numbers_in(value.tolist())
+        return patterns.parts(np.ndarray, [(len, patterns.equal(len(value))), (np.ndarray.tolist, entries)])
+    return patterns.items(type(value), map(_numbers_in, value)) if isinstance(value, list | tuple) else _number(value)
 
 
 def snapshot(annotation: Any, value: Any) -> Any:

@@ -7,7 +7,8 @@ import numpy as np
 from taichi_go import _dtypes
 from taichi_go._data import Field, Ndarray, foreign
 from taichi_go._errors import TaichiRuntimeTypeError
-from taichi_go._launch import tensors
+from taichi_go._launch import patterns, tensors
+from taichi_go._launch.patterns import Pattern
 from taichi_go.types import MatrixType, NdarrayType
 
 
@@ -19,20 +20,23 @@ class Array(NamedTuple):
     """The memory of an array argument."""
 
     owner: Any
+    pattern: Pattern  # of the arguments whose memory is found in the same way
     data: np.ndarray
     grad: np.ndarray | None = None
     element_shape: tuple[int, ...] | None = None  # None if the array does not say which axes are its elements'
-    why_copied: str = ""  # says of the argument why `data` is only good for reading
+    why_copied: str = ""  # a sentence, if `data` is only good for reading
 
 
 def view_of(value: Any, subject: str, wants_grad: bool) -> Array:
     """Returns views of an argument's memory. `subject` names the parameter in errors."""
     if isinstance(value, np.ndarray):
-        foreign.warn_of_mask(value, subject)
-        return Array(value, value)
+        pattern = patterns.numpy_array(value)
+        if foreign.is_masked_array(value):
+            foreign.warn_of_mask(value, subject)
+            pattern = patterns.parts(type(value), [(np.ma.is_masked, patterns.same(False)), (None, pattern)])
+        return Array(value, pattern, value)
     if isinstance(value, Ndarray):
-        has_grad = wants_grad and value.grad is not None
-        return Array(value, value._array, value.grad._array if has_grad else None, value._element_shape)
+        return _ndarray_view(value, wants_grad)
     if isinstance(value, Field):
         raise TaichiRuntimeTypeError(
             f"{subject} needs an array, but was given a field. Annotate it with ti.template()."
@@ -46,28 +50,38 @@ def view_of(value: Any, subject: str, wants_grad: bool) -> Array:
     return array
 
 
+def _ndarray_view(value: Ndarray, wants_grad: bool) -> Array:
+    parts = [("_element_shape", patterns.equal(value._element_shape)), ("_array", patterns.numpy_array(value._array))]
+    grad = None
+    if wants_grad and value.grad is None:
+        parts.append(("grad", patterns.same(None)))
+    elif wants_grad:
+        grad = value.grad._array
+        parts.append(("grad", patterns.parts(type(value.grad), [("_array", patterns.numpy_array(grad))])))
+    return Array(value, patterns.parts(type(value), parts), value._array, grad, value._element_shape)
+
+
 def _foreign_view(value: Any, wants_grad: bool) -> Array | None:
     if foreign.is_tensor(value):
-        return _tensor_view(value, wants_grad)
+        data, grad, pattern = tensors.take(value, wants_grad)
+        if value.is_neg():
+            why = "PyTorch negates it lazily: call resolve_neg() first."
+            return Array(value, pattern, np.asarray(-data), grad, why_copied=why)
+        return Array(value, pattern, data, grad)
     if isinstance(value, np.generic):
         return None
     try:
-        return Array(value, np.asarray(memoryview(value)))
+        data = _buffer_memory(value)
+        return Array(value, patterns.parts(type(value), [(_buffer_memory, patterns.numpy_array(data))]), data)
     except (BufferError, TypeError):
         if not hasattr(value, "__dlpack__"):
             return None
     data, is_copy = foreign.dlpack_memory(value)
-    return Array(value, data, why_copied="offers only a copy of itself through DLPack" if is_copy else "")
+    return Array(value, patterns.NOTHING, data, why_copied="It exports only a copy through DLPack." if is_copy else "")
 
 
-def _tensor_view(tensor: Any, wants_grad: bool) -> Array:
-    data = foreign.tensor_memory(tensor)
-    # As in Taichi, a leaf has a gradient after a launch even if the kernel leaves it at zero.
-    grad = tensors.gradient_of(tensor) if tensor.requires_grad and (wants_grad or tensor.is_leaf) else None
-    array = Array(tensor, data, foreign.tensor_memory(grad) if wants_grad and grad is not None else None)
-    if tensor.is_neg():
-        return array._replace(data=np.asarray(-data), why_copied="is negated lazily until resolve_neg() is called")
-    return array
+def _buffer_memory(value: Any) -> np.ndarray:
+    return np.asarray(memoryview(value))
 
 
 def scalar_type(data: np.ndarray, subject: str) -> _dtypes.DataType:

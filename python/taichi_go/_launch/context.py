@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from taichi_go import _forks
+from taichi_go import _forks, _native, _schema
 from taichi_go._extension import Handle
-from taichi_go._launch import arrays
+from taichi_go._launch import arrays, patterns
+from taichi_go._messages import pack, unpack
 
 # Guarded code reads from an array's address even if every index is out of range.
 _NOWHERE = np.zeros(512, np.uint64)
@@ -20,11 +21,12 @@ class LaunchContext:
     Arguments are numbered from 0. Templates take no number; a vector, matrix or struct takes one for each scalar.
     """
 
-    def __init__(self, signature: Handle, parameters: list[dict[str, Any]]) -> None:
+    def __init__(self, signature: Handle, parameters: tuple[_schema.Param, ...]) -> None:
         self._handle = Handle("LaunchContext", signature.call("MakeLaunchContext"))
+        self._signature = signature
         self._parameters = parameters
-        self._arrays: dict[int, Any] = {}
-        self._told: dict[tuple[int, bool], tuple[Any, ...]] = {}
+        self._given: list[Any] = [None] * len(parameters)
+        self._route: _native.Route | None = None  # of its last launch, for arguments in the form of `_given`
         self._lock = _forks.Lock()
 
     def set_arg_int(self, index: int, value: int) -> None:
@@ -32,7 +34,7 @@ class LaunchContext:
         index = self._check_index(index)
         if not isinstance(value, numbers.Integral | np.bool_):
             self._call("Refuse", index, f"{type(value).__name__} in place of an int")
-        self._set(index, value)
+        self._give(index, int(value))
 
     def set_arg_uint(self, index: int, value: int) -> None:
         """Sets an argument to an integer that is not negative."""
@@ -42,14 +44,19 @@ class LaunchContext:
 
     def set_arg_float(self, index: int, value: float) -> None:
         """Sets an argument of a floating-point type."""
-        self._set(self._check_index(index), float(value) if isinstance(value, numbers.Real) else value)
+        self._give(self._check_index(index), float(value) if isinstance(value, numbers.Real) else value)
 
     def set_arg_ndarray(self, index: int, value: Any) -> None:
         """Sets an array argument, and its gradient if the kernel takes one. Each launch takes it as it then is."""
         index = self._check_index(index)
         with self._lock():
             self._take_array(index, value)
-            self._arrays[index] = value
+            self._given[index] = value
+
+    def _give(self, index: int, number: Any) -> None:
+        with self._lock():
+            self._set(index, number)
+            self._given[index] = number
 
     def _take_array(self, index: int, value: Any) -> arrays.Array:
         parameter = self._parameters[index]
@@ -74,11 +81,7 @@ class LaunchContext:
         elif isinstance(value, int | np.integer | np.bool_):
             self._set_integer(index, int(value))
         elif isinstance(value, arrays.Array):
-            if value.why_copied and (self._parameters[index]["array"] or {}).get("written"):
-                raise arrays.ArrayMismatchError(
-                    f"Argument `{self._parameters[index]['name']}` {value.why_copied}, but the kernel writes to it"
-                )
-            self._set_array(index, value.data, is_grad=False)
+            self._set_array(index, value.data, is_grad=False, why_copied=value.why_copied)
             if self._parameters[index]["grad"] is not None:
                 if value.grad is None:
                     self._call("Refuse", index, "one without a gradient")
@@ -97,25 +100,28 @@ class LaunchContext:
         else:
             self._call("Refuse", index, f"an int of {value.bit_length()} bits")
 
-    def _set_array(self, index: int, array: np.ndarray, is_grad: bool) -> None:
+    def _set_array(self, index: int, array: np.ndarray, is_grad: bool, why_copied: str = "") -> None:
         address, is_read_only = array.__array_interface__["data"]
-        facts = address, is_read_only, array.dtype, array.shape, array.strides
-        if self._told.get((index, is_grad)) == facts:
-            return
-        dtype = arrays.scalar_type(array, f"Argument `{self._parameters[index]['name']}`")
-        axes = " ".join(map(str, array.shape + array.strides))
-        if array.size == 0:
-            address = _NOWHERE[len(_NOWHERE) // 2 :].ctypes.data
-        self._call("SetArgArray", index, is_grad, address, dtype.name, axes, is_read_only, not array.dtype.isnative)
-        self._told[index, is_grad] = facts
+        record: _schema.Array = {
+            "address": address if array.size else _NOWHERE[len(_NOWHERE) // 2 :].ctypes.data,
+            "type": arrays.scalar_type(array, f"Argument `{self._parameters[index]['name']}`").name,
+            "shape": array.shape,
+            "strides": array.strides,
+            "read_only": is_read_only,
+            "swapped": not array.dtype.isnative,
+            "why_copied": why_copied,
+        }
+        self._call("SetArgArray", index, is_grad, pack(record))
 
-    def _finish(self, signature: Handle) -> tuple[str, bytearray]:
-        """Returns the variant to run as JSON, and a copy of the slots."""
-        slots, _, variant = self._handle.call("Finish", signature.number).partition(" ")
-        return variant, bytearray.fromhex(slots)
+    def _finish(self, signature: Handle, wants_route: bool) -> _schema.Launch:
+        return unpack(self._handle.call("Finish", signature.number, wants_route))
 
-    def _finish_afresh(self, signature: Handle) -> tuple[str, bytearray, dict[int, arrays.Array]]:
-        """Looks at each array again, since it may have moved. The views are to be held while the kernel runs."""
+    def _finish_afresh(self, signature: Handle) -> tuple[_schema.Launch, list[Any], tuple[patterns.Pattern, ...]]:
+        """Looks at each array again, since it may have moved. Returns the launch values too, and their patterns."""
         with self._lock():
-            views = {index: self._take_array(index, value) for index, value in self._arrays.items()}
-            return *self._finish(signature), views
+            values = [
+                self._take_array(index, value) if self._parameters[index]["array"] and value is not None else value
+                for index, value in enumerate(self._given)
+            ]
+            found = tuple([value.pattern if isinstance(value, arrays.Array) else patterns.NUMBER for value in values])
+            return self._finish(signature, patterns.NOTHING not in found), values, found

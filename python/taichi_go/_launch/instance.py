@@ -1,18 +1,16 @@
 """An instance of a kernel: its program for one set of templates and array types, and the code built from that."""
 
-import json
 import weakref
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from taichi_go import _extension, _native
+from taichi_go import _extension, _messages, _native, _schema
 from taichi_go._config import Config
 from taichi_go._errors import TaichiRuntimeTypeError
 from taichi_go._extension import Handle
 from taichi_go._frontend import Transformed
-from taichi_go._launch import arrays, backend, tensors, timings
+from taichi_go._launch import backend, routes, tensors, timings
 from taichi_go._launch.context import LaunchContext
 from taichi_go._launch.reports import Reporter
 
@@ -27,7 +25,7 @@ _VIEWS_TO_PRINT = {
 class Instance:
     """Holds the trees that its code uses, but not the template arguments through which it reached them."""
 
-    def __init__(self, transformed: Transformed, config: Config, last_stream: bytearray, replays: bool) -> None:
+    def __init__(self, transformed: Transformed, config: Config, last_stream: bytearray) -> None:
         self.program: Handle = transformed.program
         self.trees = transformed.trees
         self.places = transformed.places
@@ -35,12 +33,10 @@ class Instance:
         self._pack_results = transformed.pack_results
         self._config = config
         self._last_stream = last_stream
-        self._replays = replays
         self._signature_text: str = self.program.call("Signature")
         self._signature: Handle = self._parse_signature()
-        self.table: dict[str, Any] = json.loads(self._signature_text)
-        """Go's launch.Signature."""
-        self._executables: dict[str, _native.Executable] = {}
+        self.table: _schema.Signature = _messages.unpack(self._signature_text)
+        self._executables: dict[str, _native.Executable] = {}  # by the repr of a variant
 
     @property
     def signature(self) -> Handle:
@@ -63,37 +59,35 @@ class Instance:
             context._call("SetTree", index, memory.__array_interface__["data"][0])
         return context
 
-    def count_changes(self, values: Iterable[tuple[int, Any]]) -> None:
-        """Tells PyTorch which of the numbered arguments a launch is about to write to."""
-        for index, value in values:
-            if isinstance(value, arrays.Array):
-                parameter = self.table["params"][index]
-                # A gradient kernel leaves out the stores of its source.
-                if parameter["array"]["written"] and not self._replays:
-                    tensors.count_change(value.owner)
-                if parameter["grad"] is not None and parameter["grad"]["written"]:
-                    tensors.count_change(value.owner.grad)
+    def count_changes(self, values: list[Any]) -> None:
+        """Tells PyTorch which of the launch values a launch is about to write to."""
+        for parameter, value in zip(self.table["params"], values):
+            if parameter["array"] and parameter["array"]["changed"]:
+                tensors.count_change(value.owner)
+            if parameter["grad"] and parameter["grad"]["changed"]:
+                tensors.count_change(value.owner.grad)
 
-    def can_run(self, variant: str) -> bool:
+    def can_run(self, variant: _schema.Variant) -> bool:
         """Tells whether a variant is built or can be: in a forked child, the parent's program is out of reach."""
-        return variant in self._executables or not self.program.is_stale
+        return repr(variant) in self._executables or not self.program.is_stale
 
-    def executable(self, variant: str) -> _native.Executable:
+    def executable(self, variant: _schema.Variant) -> _native.Executable:
         """Returns a variant's code, building it on first need."""
-        return self._executables.get(variant) or self._executables.setdefault(variant, self._build(variant))
+        key = repr(variant)
+        return self._executables.get(key) or self._executables.setdefault(key, self._build(variant))
 
-    def _build(self, variant: str) -> _native.Executable:
+    def _build(self, variant: _schema.Variant) -> _native.Executable:
         with timings.stage(self.table["kernel"], "back end"):
             code, built = backend.build(self.program, variant, self._config)
         reporter = Reporter(built["reports"])
         reporter.show_compiler_warnings()
         executable = _native.Executable(
             body=built["entries"][0],
-            loops=built["entries"][1:],
+            loops=list(built["entries"][1:]),
             threads=self._config.cpu_max_num_threads,
             slot_count=self.table["slot_count"],
             stream_slot=self.table["stream_slot"] if self.table["uses_random"] else -1,
-            replays=self._replays,
+            replays=self.table["is_gradient"],
             last_stream=self._last_stream,
             results=[(result["slot"], result["type"][0]) for result in self.table["results"]],
             pack_results=self._pack_results,
@@ -110,7 +104,7 @@ class Instance:
 class CompiledKernel:
     """What `kernel.compile(...)` returns. Call it with a launch context to run it."""
 
-    def __init__(self, instance: Instance, variant: str) -> None:
+    def __init__(self, instance: Instance, variant: _schema.Variant) -> None:
         self._instance = instance
         self._variant = variant
 
@@ -122,11 +116,17 @@ class CompiledKernel:
         """Runs the kernel on a context's arguments and returns its result. Tapes and the profiler do not see it."""
         if not isinstance(context, LaunchContext):
             raise TaichiRuntimeTypeError(f"A compiled kernel takes a launch context, not {type(context).__name__}")
-        _trees = self._instance.pin_trees()
-        variant, slots, views = context._finish_afresh(self._instance.signature)
-        executable = self._instance.executable(variant)
-        self._instance.count_changes(views.items())
-        return executable.run(slots)
+        instance, route = self._instance, context._route
+        _trees, signature = instance.pin_trees(), instance.signature
+        if route is not None and context._signature is signature:
+            if (result := route.run(*context._given)) is not NotImplemented:
+                return result
+        launch, values, patterns = context._finish_afresh(signature)
+        executable = instance.executable(launch["variant"])
+        # The route holds no tree, so that a context does not keep one that has been destroyed.
+        context._route = routes.make_route(executable, launch, patterns, tuple(context._given), None)
+        instance.count_changes(values)
+        return executable.run(bytearray(launch["slots"]))
 
     @property
     def ir(self) -> str:

@@ -8,12 +8,12 @@ import weakref
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from taichi_go import _data, _dtypes, _forks, _native, _runtime, _tracing
+from taichi_go import _data, _dtypes, _forks, _native, _runtime, _schema, _tracing
 from taichi_go._config import Config
 from taichi_go._errors import TaichiCompilationError, TaichiSyntaxError
 from taichi_go._frontend import transform
 from taichi_go._frontend.signature import Signature
-from taichi_go._launch import observers, routes, templates, timings
+from taichi_go._launch import observers, patterns, routes, templates, timings
 from taichi_go._launch.arguments import Arguments
 from taichi_go._launch.instance import CompiledKernel, Instance
 
@@ -57,7 +57,7 @@ class Kernel(_native.Dispatcher):
         instance = self._instance_for(arguments)
         if instance.program.is_stale:
             instance = self._instantiate(arguments)
-        variant, _ = _fill_slots(instance, arguments)
+        variant = _check(instance, arguments, wants_route=False)["variant"]
         instance.executable(variant)
         return CompiledKernel(instance, variant)
 
@@ -124,18 +124,16 @@ class Kernel(_native.Dispatcher):
         # Read before the trees are, so that the route is refused if one of them dies meanwhile.
         route_epoch = _native.route_epoch()
         pins = instance.pin_trees()
-        variant, slots = _fill_slots(instance, arguments)
-        if not instance.can_run(variant):
+        launch = _check(instance, arguments, wants_route=patterns.NOTHING not in arguments.patterns)
+        if not instance.can_run(launch["variant"]):
             self._instantiate(arguments)
             return self._prepare(arguments)
-        route = routes.make_route(
-            instance, variant, self._signature.parameters, arguments.given, arguments.key, slots, pins
-        )
+        executable = instance.executable(launch["variant"])
+        route = routes.make_route(executable, launch, arguments.patterns, arguments.given, pins)
         if route is not None and self._instances.get(arguments.key) is instance:
-            self._add_route(route, route_epoch, arguments.given)
-        executable = instance.executable(variant)
-        instance.count_changes(enumerate(arguments.values))
-        return executable, slots, (pins, arguments)
+            self._add_route(route, route_epoch)
+        instance.count_changes(arguments.values)
+        return executable, bytearray(launch["slots"]), (pins, arguments)
 
     def _instance_for(self, arguments: Arguments) -> Instance:
         instance = self._instances.get(arguments.key)
@@ -156,7 +154,7 @@ class Kernel(_native.Dispatcher):
         options = _runtime.using(config) if self._is_library else contextlib.nullcontext()
         with options, timings.stage(self.__name__, "front end"):
             transformed = transform(self.__wrapped__, self._signature, arguments.bindings(), self._autodiff)
-        instance = Instance(transformed, config, self._last_stream, replays=self._autodiff == "reverse")
+        instance = Instance(transformed, config, self._last_stream)
         forget = functools.partial(_forget_instance, weakref.ref(self), arguments.key)
         instance.watchers = [templates.watch(template, forget) for template in arguments.watched]
         instances[arguments.key] = instance
@@ -227,11 +225,11 @@ def instance_count() -> int:
     return sum(len(each._instances) for each in list(_compiled_kernels) if not each._is_library)
 
 
-def _fill_slots(instance: Instance, arguments: Arguments) -> tuple[str, bytearray]:
+def _check(instance: Instance, arguments: Arguments, wants_route: bool) -> _schema.Launch:
     context = instance.make_context()
     for index, value in enumerate(arguments.values):
         context._set(index, value)
-    return context._finish(instance.signature)
+    return context._finish(instance.signature, wants_route)
 
 
 def _forget_instance(reference: "weakref.ref[Kernel]", key: Hashable, _template: object) -> None:

@@ -4,26 +4,13 @@ Machine code knows a report only by its number, and hands over raw 64-bit values
 """
 
 import functools
-import os
 import re
 import struct
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any
 
-from taichi_go import _warnings
-from taichi_go._errors import TaichiAssertionError, TaichiRuntimeError
-from taichi_go._frontend import locations
-from taichi_go._frontend.locations import Site
+from taichi_go import _errors, _locations, _schema, _warnings
 
-_EXCEPTIONS: dict[str, type[Exception]] = {
-    "assertion": TaichiAssertionError,
-    "zero_division": ZeroDivisionError,
-    "recursion": RecursionError,
-    "memory": MemoryError,
-}
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
-_EXAMPLES = _PACKAGE + "examples" + os.sep
 _CONVERSION = re.compile(r"%([-+ #0]*)(\d*)(?:\.(\d*))?[hl]*([a-zA-Z])")
 _WRITE_LENGTH = 1 << 16  # A short record may stand for a long text.
 _WORD, _DOUBLE = struct.Struct("Q"), struct.Struct("d")
@@ -32,7 +19,7 @@ _WORD, _DOUBLE = struct.Struct("Q"), struct.Struct("d")
 class Reporter:
     """Speaks for one `_native.Executable`, which calls it with the GIL held."""
 
-    def __init__(self, reports: list[dict[str, Any]]) -> None:
+    def __init__(self, reports: Sequence[_schema.Report]) -> None:
         self._reports = reports
         self._warned_lines: set[tuple[str, int]] = set()
 
@@ -44,7 +31,7 @@ class Reporter:
             number, end = words[position], position + 2 + words[position + 1]
             texts.append(self._text(number, words[position + 2 : end]))
             if self._reports[number]["kind"] == "overflow":
-                texts.append(locations.format(self._reports[number]["site"]))
+                texts.append(_locations.format(self._reports[number]["site"]))
             length, position = length + len(texts[-1]), end
             if position >= len(words) or length >= _WRITE_LENGTH:
                 sys.stdout.write("".join(texts))
@@ -58,8 +45,9 @@ class Reporter:
 
     def show_warning(self, number: int) -> None:
         """Gives a warning, such as that of a guard that dropped an access, once for each line."""
-        site = _users_site(self._reports[number]["site"]) or {"file": "<kernel>", "line": 0}
-        line = (site["file"], site["line"])
+        site = self._reports[number]["site"]
+        site = site and _locations.users_site(site)
+        line = (site["file"], site["line"]) if site else ("<kernel>", 0)
         if line not in self._warned_lines:
             self._warned_lines.add(line)
             _warnings.warn_at(self._text(number, ()), RuntimeWarning, *line)
@@ -68,24 +56,19 @@ class Reporter:
         """Returns the exception for the report that ended a launch."""
         report = self._reports[number]
         text = self._text(number, memoryview(values).cast("Q").tolist())
-        return _EXCEPTIONS.get(report["kind"], TaichiRuntimeError)(locations.format(report["site"]) + text)
+        return _errors.from_record(
+            {"kind": report["raises"], "message": text, "site": report["site"], "notes": (), "raised": None}
+        )
 
     def _text(self, number: int, words: Sequence[int]) -> str:
         pieces, remaining = [], iter(words)
-        for part in self._reports[number]["parts"] or ():
-            if "type" not in part:
-                pieces.append(part.get("text", ""))
+        for part in self._reports[number]["parts"]:
+            if part["type"] == "void":
+                pieces.append(part["text"])
             else:
                 word = next(remaining, None)  # A failure carries a limited number of values.
-                pieces.append("?" if word is None else _formatter(part["type"], part.get("format", ""))(word))
+                pieces.append("?" if word is None else _formatter(part["type"], part["format"])(word))
         return "".join(pieces)
-
-
-def _users_site(site: Site | None) -> Site | None:
-    """Returns the innermost frame that is not in one of this package's own functions."""
-    while site and site.get("caller") and site["file"].startswith(_PACKAGE) and not site["file"].startswith(_EXAMPLES):
-        site = site["caller"]
-    return site
 
 
 @functools.lru_cache(maxsize=256)
@@ -93,7 +76,7 @@ def _formatter(type_name: str, conversion: str) -> Callable[[int], str]:
     """Returns the function that shows a slot of some type as C's printf would."""
     match = _CONVERSION.fullmatch(conversion or {"f64": "%.12f", "f32": "%f", "f16": "%f"}.get(type_name, "%d"))
     if match is None:
-        raise TaichiRuntimeError(f"{conversion!r} is not a format for {type_name}")
+        raise _errors.TaichiRuntimeError(f"{conversion!r} is not a format for {type_name}")
     flags, width, precision, letter = match.groups()
     if precision is not None and type_name[0] != "f":
         flags = flags.replace("0", "")  # C pads an integer with spaces once it has a precision.

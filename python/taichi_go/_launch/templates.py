@@ -35,10 +35,6 @@ def _contents(array: np.ndarray) -> Any:
     return array.tolist() if array.dtype.hasobject else array.tobytes()
 
 
-def _itself(value: Any) -> Any:
-    return value
-
-
 # All that there is to a value of each class, apart from the attributes that a subclass adds.
 _PARTS: tuple[tuple[Any, tuple[Getter, ...]], ...] = (
     (np.ndarray | np.generic, ("dtype", "shape", _contents)),
@@ -101,7 +97,7 @@ class _Walk:
             self.unchanging.append(value)
             if kind.__hash__ in (object.__hash__, None) or hasattr(kind, "_data_oriented"):
                 return self._same(value)
-            return patterns.parts(kind, [(_itself, self._same(value)), (hash, patterns.equal(hash(value)))])
+            return patterns.parts(kind, [(None, self._same(value)), (hash, patterns.equal(hash(value)))])
         if id(value) in self._enclosing:
             return *patterns.NOTHING, self._enclosing.index(id(value))
         self._enclosing.append(id(value))
@@ -119,7 +115,7 @@ class _Walk:
         if isinstance(value, Matrix):
             getters = ("_entries",)
         elif isinstance(value, Record):
-            getters = ("_members", "_methods", "_type")
+            getters = ("__dict__",)
         elif isinstance(value, types.MethodType):
             getters = ("__self__", "__func__")
         else:
@@ -135,9 +131,9 @@ class _Walk:
     def _hidden_state(self, value: Any) -> list[tuple[Getter, Pattern]]:
         """Stands for whatever an object keeps outside its attributes, as one that is written in C does."""
         try:
-            return [(hash, patterns.equal(hash(value))), (_itself, patterns.equal(value))]
+            return [(hash, patterns.equal(hash(value))), (None, patterns.equal(value))]
         except TypeError:
-            return [(_itself, self._same(value))]
+            return [(None, self._same(value))]
 
     def _same(self, value: Any) -> Pattern:
         self._watched.append(value)

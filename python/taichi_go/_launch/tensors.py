@@ -2,10 +2,46 @@
 
 from typing import Any
 
+import numpy as np
+
 from taichi_go._data import foreign
+from taichi_go._launch import patterns
+from taichi_go._launch.patterns import Pattern
+
+_DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 
 
-def gradient_of(tensor: Any) -> Any:
+def take(tensor: Any, wants_grad: bool) -> tuple[np.ndarray, np.ndarray | None, Pattern]:
+    """Returns the memory of a tensor and of its gradient, and the pattern of tensors that need nothing more."""
+    data, grad = foreign.tensor_memory(tensor), None
+    parts = [("requires_grad", patterns.same(tensor.requires_grad)), *_memory_parts(tensor, data.dtype)]
+    if tensor.requires_grad and wants_grad:
+        gradient = _gradient_of(tensor)
+        grad = foreign.tensor_memory(gradient)
+        parts.append(("grad", patterns.parts(type(gradient), _memory_parts(gradient, grad.dtype))))
+    elif tensor.requires_grad:
+        parts.append(("is_leaf", patterns.same(tensor.is_leaf)))
+        # As in Taichi, a leaf has a gradient after a launch even if the kernel leaves it at zero.
+        if tensor.is_leaf:
+            parts.append(("grad", patterns.parts(type(_gradient_of(tensor)), ())))
+    is_readable_in_c = all(pattern is not patterns.NOTHING for _, pattern in parts)
+    return data, grad, patterns.parts(type(tensor), parts) if is_readable_in_c else patterns.NOTHING
+
+
+def _memory_parts(tensor: Any, dtype: np.dtype) -> list[tuple[patterns.Getter, Pattern]]:
+    import torch
+
+    base = torch.Tensor
+    exchange = getattr(base, "__dlpack_c_exchange_api__", None)  # Older versions have none.
+    if exchange is None or tensor.is_neg():
+        return [(None, patterns.NOTHING)]
+    # The public increment_version is a wrapper in Python, which alone costs more than the rest of a call.
+    functions = base.untyped_storage, base.storage_offset, torch.UntypedStorage.nbytes, torch._C._increment_version
+    memory = patterns.tensor(type(tensor), exchange, (_DLPACK_CODES[dtype.kind], 8 * dtype.itemsize), functions)
+    return [(base.is_neg, patterns.same(False)), (None, memory)]
+
+
+def _gradient_of(tensor: Any) -> Any:
     """Returns `tensor.grad`, having given it memory in which each entry can be written."""
     import torch
 

@@ -1,16 +1,17 @@
 """Shows where in the source something happened: the lines, with carets under the span."""
 
+import linecache
 import unicodedata
-from typing import Any
 
-from taichi_go._frontend.source import lines_of
-
-Site = dict[str, Any]
-"""An ir.Site as JSON: a span, and under "caller" the site of the call that led to it."""
+from taichi_go import _warnings
+from taichi_go._schema import Site
 
 _TAB_WIDTH = 4
 _MAX_FRAMES = 16
 _MAX_LINES = 12
+
+compiled_lines: dict[tuple[str, str], list[str]] = {}
+"""The text that was last compiled for each file and function, which errors quote even if the file has changed."""
 
 
 def format(site: Site | None) -> str:
@@ -18,7 +19,7 @@ def format(site: Site | None) -> str:
     sites = []
     while site:
         sites.append(site)
-        site = site.get("caller")
+        site = site["caller"]
     sites.reverse()
     half, skipped = _MAX_FRAMES // 2, len(sites) - _MAX_FRAMES
     if skipped <= 0:
@@ -26,10 +27,18 @@ def format(site: Site | None) -> str:
     return "".join(["\n", *map(_block, sites[:half]), f"[{skipped} more calls]\n", *map(_block, sites[-half:])])
 
 
+def users_site(site: Site) -> Site:
+    """Return the innermost frame that is not in one of this package's own functions."""
+    while site["caller"] is not None and _warnings.is_internal(site["file"]):
+        site = site["caller"]
+    return site
+
+
 def _block(site: Site) -> str:
     block = [f'File "{site["file"]}", line {site["line"]}, in {site["function"]}:']
     first, last = site["line"], site["end_line"]
-    lines = lines_of(site["file"], site["function"])[first - 1 : last][:_MAX_LINES]
+    source = compiled_lines.get((site["file"], site["function"])) or linecache.getlines(site["file"])
+    lines = source[first - 1 : last][:_MAX_LINES]
     for number, line in enumerate(lines, first):
         text = line.rstrip()
         raw = text.encode()
