@@ -1,7 +1,7 @@
 package bindings
 
 import (
-	"errors"
+	"io"
 	"os"
 
 	"github.com/taichi-go/taichi_go/bindings/schema"
@@ -14,9 +14,14 @@ import (
 	"github.com/taichi-go/taichi_go/llvmjit/llvm"
 )
 
-// Tests set TI_VERIFY_IR, so that a faulty pass is caught where it does its harm.
-func init() {
-	passes.VerifyEachPass = os.Getenv("TI_VERIFY_IR") == "1"
+// trace holds the switches that docs/contributing.md describes.
+var trace = passes.Trace{Verify: os.Getenv("TI_VERIFY_IR") == "1", Dump: stderrIf("TI_DUMP_PASSES"), Times: stderrIf("TI_TIME_PASSES")}
+
+func stderrIf(variable string) io.Writer {
+	if os.Getenv(variable) != "1" {
+		return nil
+	}
+	return os.Stderr
 }
 
 // Backend turns programs into machine code for this processor.
@@ -61,14 +66,6 @@ func (p *Program) Signature() (text string, err error) {
 	return schema.Pack(launch.SignatureOf(p.kernel)), nil
 }
 
-// blame tells a mistake in the user's program from a fault of the compiler's.
-func blame(err error) error {
-	if mistake, ok := errors.AsType[*passes.UserError](err); ok {
-		return &diag.Error{Class: diag.Runtime, Message: mistake.Text, Site: mistake.Site}
-	}
-	return asInternal(err)
-}
-
 // Code is the loaded machine code of one variant of a program.
 type Code struct {
 	code *llvmjit.Code
@@ -81,10 +78,10 @@ func (p *Program) Build(backend *Backend, message string) (code *Code, err error
 	if err := schema.Unpack(message, &build); err != nil {
 		return nil, asInternal(err)
 	}
-	request := llvmjit.Request{Kernel: p.kernel, Variant: build.Variant, Target: backend.target}
+	request := llvmjit.Request{Kernel: p.kernel, Variant: build.Variant, Target: backend.target, Trace: trace}
 	loaded, err := backend.compiler.Build(request, cache.Cache{Folder: string(build.CacheFolder), MaxBytes: build.CacheBytes})
 	if err != nil {
-		return nil, blame(err)
+		return nil, asInternal(err)
 	}
 	return &Code{loaded}, nil
 }
@@ -92,12 +89,12 @@ func (p *Program) Build(backend *Backend, message string) (code *Code, err error
 // Show returns one view of an ir.Variant as text: "ir", "lowered_ir", "explain", "llvm_ir" or "asm".
 func (p *Program) Show(backend *Backend, variant, view string) (text string, err error) {
 	defer guard(&err)
-	request := llvmjit.Request{Kernel: p.kernel, Target: backend.target}
+	request := llvmjit.Request{Kernel: p.kernel, Target: backend.target, Trace: trace}
 	if err := schema.Unpack(variant, &request.Variant); err != nil {
 		return "", asInternal(err)
 	}
 	text, err = backend.compiler.Show(request, view)
-	return text, blame(err)
+	return text, asInternal(err)
 }
 
 // Table returns a schema.Code.

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/taichi-go/taichi_go/core/passes"
+	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/llvmjit/cache"
 	"github.com/taichi-go/taichi_go/llvmjit/codegen"
 	"github.com/taichi-go/taichi_go/llvmjit/llvm"
@@ -58,8 +58,8 @@ func NewCompiler(search llvm.Search) (*Compiler, error) {
 
 // Code is the machine code of a list of modules.
 type Code struct {
-	Entries []uint64        // the address of each module's entry
-	Reports []passes.Report // what the code means by each number
+	Entries []uint64    // the address of each module's entry
+	Reports []ir.Report // what the code means by each number
 
 	compiler *Compiler
 	keys     []cache.Key // of the modules that it holds

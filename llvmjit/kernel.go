@@ -27,26 +27,28 @@ type Request struct {
 	Kernel  *ir.Kernel // as the transformer leaves it
 	Variant ir.Variant
 	Target  Target
+	Trace   passes.Trace // decides nothing
 }
 
 // Lower runs the passes on a copy of the kernel.
-func (r Request) Lower() (*passes.Lowered, error) {
+func (r Request) Lower() (*ir.Kernel, error) {
 	if err := requireRoom(instructions(r.Kernel), loweringBytesEach); err != nil {
 		return nil, err
 	}
-	return passes.Lower(r.Kernel, r.Variant, r.Target.Machine.Target())
+	return passes.Lower(r.Kernel, r.Variant, r.Target.Machine.Target(), r.Trace)
 }
 
 // Generate runs the passes and the code generator.
-func (r Request) Generate() ([]codegen.Module, []passes.Report, error) {
+func (r Request) Generate() ([]codegen.Module, []ir.Report, error) {
 	lowered, err := r.Lower()
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := requireRoom(instructions(lowered.Kernel), generatingBytesEach); err != nil {
+	if err := requireRoom(instructions(lowered), generatingBytesEach); err != nil {
 		return nil, nil, err
 	}
-	return codegen.Generate(lowered, r.Target.Machine), append([]passes.Report{}, lowered.Reports...), nil
+	modules, reports := codegen.Generate(lowered, r.Target.Machine)
+	return modules, reports, nil
 }
 
 // Build compiles and loads a kernel. The first entry of its code is the serial body, and the rest are its loops.

@@ -3,6 +3,8 @@ package llvmjit
 import (
 	"fmt"
 	"strings"
+
+	"github.com/taichi-go/taichi_go/core/explain"
 )
 
 // Show returns one view of a kernel as text: "ir", "lowered_ir", "explain", "llvm_ir" or "asm". It uses no cache.
@@ -16,9 +18,9 @@ func (c *Compiler) Show(request Request, view string) (string, error) {
 			return "", err
 		}
 		if view == "explain" {
-			return lowered.Explain(), nil
+			return explain.Loops(lowered), nil
 		}
-		return lowered.Kernel.String(), nil
+		return lowered.String(), nil
 	case "llvm_ir", "asm":
 		modules, _, err := request.Generate()
 		if err != nil {

@@ -9,47 +9,38 @@
 package autodiff
 
 import (
-	"github.com/taichi-go/taichi_go/core/analysis"
+	"github.com/taichi-go/taichi_go/core/diag"
 	"github.com/taichi-go/taichi_go/core/ir"
-	"github.com/taichi-go/taichi_go/core/types"
 )
 
-// Problem is something in the user's program that stands in the way of a right derivative.
-type Problem struct {
-	Site *ir.Site
-	Text string
-}
-
 // Prepare inlines real functions, and makes serial the loops whose derivative depends on the order of iterations.
-func Prepare(k *ir.Kernel) *Problem {
+func Prepare(k *ir.Kernel) error {
 	if problem := inlineCalls(k); problem != nil {
 		return problem
 	}
 	a := findActivity(k)
-	uses := analysis.Uses(k.Body)
-	var problem *Problem
+	uses := ir.Uses(k.Body)
+	var problem error
 	k.Body.Walk(func(in *ir.Instr) {
 		switch {
-		case in.Op == ir.For && in.Loop.Parallel && k.Options.Autodiff == ir.Reverse:
-			in.Loop.Parallel = !a.carriesVariables(in)
-		case in.Op == ir.For && in.Loop.Parallel:
-			inside := analysis.InsideOf(in)
-			in.Loop.Parallel = !in.Body().Contains(func(update *ir.Instr) bool {
-				return update.Op == ir.Atomic && a.holdsDerivative(update) && !inside.Vars[update.Var] &&
+		case in.Op == ir.For && in.Loop().Parallel && k.Options.Autodiff == ir.Reverse:
+			in.Loop().Parallel = !a.carriesVariables(in)
+		case in.Op == ir.For && in.Loop().Parallel:
+			inside := ir.InsideOf(in)
+			in.Loop().Parallel = !in.Body().Contains(func(update *ir.Instr) bool {
+				return update.Op == ir.Atomic && a.holdsDerivative(update) && !inside.Vars[update.Var()] &&
 					(!isSum(update) || uses[update] > 0)
 			})
-		case in.Op == ir.Assert && in.Message.Kind == ir.NoDerivative:
-			problem = &Problem{in.Site, in.Message.Parts[0].Text}
+		case in.Op == ir.Assert && in.Message().Kind == ir.NoDerivative:
+			problem = diag.At(in.Site, in.Message().Parts[0].Text)
 		}
 	})
 	return problem
 }
 
 func isSum(update *ir.Instr) bool {
-	return update.Op == ir.Atomic && (update.Update == ir.Add || update.Update == ir.Sub)
+	return update.Op == ir.Atomic && (update.Update() == ir.Add || update.Update() == ir.Sub)
 }
-
-func i32(v int64) *ir.Instr { return ir.Int(types.I32, v) }
 
 // plus adds two terms, of which nil is zero.
 func plus(b *ir.Builder, x, y *ir.Instr) *ir.Instr {
@@ -64,14 +55,14 @@ func plus(b *ir.Builder, x, y *ir.Instr) *ir.Instr {
 
 // outerVariables lists, in the order of the code, the variables from outside that a construct uses.
 func outerVariables(construct *ir.Instr) (used []*ir.Var, written map[*ir.Var]bool) {
-	written, seen := map[*ir.Var]bool{}, analysis.InsideOf(construct).Vars
+	written, seen := map[*ir.Var]bool{}, ir.InsideOf(construct).Vars
 	for _, b := range construct.Blocks {
 		b.Walk(func(in *ir.Instr) {
-			if in.Var != nil && in.Writes() {
-				written[in.Var] = true
+			if in.Var() != nil && in.Writes() {
+				written[in.Var()] = true
 			}
-			if in.Var != nil && !seen[in.Var] {
-				seen[in.Var], used = true, append(used, in.Var)
+			if in.Var() != nil && !seen[in.Var()] {
+				seen[in.Var()], used = true, append(used, in.Var())
 			}
 		})
 	}

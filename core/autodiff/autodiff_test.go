@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -26,19 +25,19 @@ func newFixture() *fixture {
 }
 
 func at(buffer *ir.Buffer, index *ir.Instr) ir.Place {
-	return ir.Place{Buffer: buffer, Index: []*ir.Instr{index, i32(0)}}
+	return ir.Place{Buffer: buffer, Index: []*ir.Instr{index, ir.I32(0)}}
 }
 
 func (f *fixture) loop(parallel bool, body func(i *ir.Instr)) {
-	f.For(ir.Loop{Parallel: parallel}, []*ir.Instr{i32(0), f.n}, func(loop *ir.Instr) { body(loop.Body().Params[0]) })
+	f.For(ir.Loop{Parallel: parallel}, []*ir.Instr{ir.I32(0), f.n}, func(loop *ir.Instr) { body(loop.Body().Params[0]) })
 }
 
-func (f *fixture) reverse(t *testing.T) []Problem {
+func (f *fixture) reverse(t *testing.T) []ir.Report {
 	require.Nil(t, Prepare(f.kernel))
-	warnings, failure := Reverse(f.kernel, analysis.Aliasing{})
+	failure := Reverse(f.kernel)
 	require.Nil(t, failure)
 	require.NoError(t, f.kernel.Verify())
-	return warnings
+	return f.kernel.Warnings
 }
 
 func (f *fixture) count(test func(*ir.Instr) bool) (found int) {
@@ -50,7 +49,7 @@ func (f *fixture) count(test func(*ir.Instr) bool) (found int) {
 	return found
 }
 
-func isTape(in *ir.Instr) bool { return in.Op == ir.Declare && in.Var.Len == ir.Growing }
+func isTape(in *ir.Instr) bool { return in.Op == ir.Declare && in.Var().Len == ir.Growing }
 
 func TestEachRuleMatchesFiniteDifferences(t *testing.T) {
 	const step = 1e-6
@@ -96,7 +95,7 @@ func TestOnlyAVariableThatTheGradientNeedsIsTaped(t *testing.T) {
 		})
 		assert.Empty(t, f.reverse(t))
 		assert.Equal(t, tapes, f.count(isTape), op)
-		assert.Equal(t, 1, f.count(func(in *ir.Instr) bool { return in.Op == ir.For && in.Loop.Parallel }), op)
+		assert.Equal(t, 1, f.count(func(in *ir.Instr) bool { return in.Op == ir.For && in.Loop().Parallel }), op)
 	}
 }
 
@@ -105,14 +104,14 @@ func TestAGradientWritesOnlyGradientsAndDropsLoopsThatItDoesNotNeed(t *testing.T
 	counters := f.kernel.AddArray("counters", types.I32, 1, nil, false)
 	f.loop(true, func(i *ir.Instr) {
 		f.While(func(loop *ir.Instr) {
-			f.If(f.OpInt(ir.Eq, f.Atomic(ir.Add, at(counters, i), i32(1)), 5), func() { f.Break(loop) }, nil)
+			f.If(f.OpInt(ir.Eq, f.Atomic(ir.Add, at(counters, i), ir.I32(1)), 5), func() { f.Break(loop) }, nil)
 		})
 		f.Print([]ir.Part{{Text: "hello"}})
 		f.Store(at(f.y, i), f.Op(ir.Exp, f.Load(at(f.x, i))))
 	})
 	f.reverse(t)
 	assert.Zero(t, f.count(func(in *ir.Instr) bool {
-		return in.Op == ir.While || in.Op == ir.Print || in.Buffer != nil && in.Writes() && in.Buffer != f.x.Grad && in.Buffer != f.y.Grad
+		return in.Op == ir.While || in.Op == ir.Print || in.Buffer() != nil && in.Writes() && in.Buffer() != f.x.Grad && in.Buffer() != f.y.Grad
 	}))
 }
 
@@ -134,6 +133,6 @@ func TestOnlySumsIntoASharedVariableStayParallel(t *testing.T) {
 		shared := f.Local("shared", ir.Int(types.F64, 0))
 		f.loop(true, func(i *ir.Instr) { f.Atomic(op, shared, f.Load(at(f.x, i))) })
 		require.Nil(t, Prepare(f.kernel))
-		assert.Equal(t, parallel, f.kernel.Body.Instrs[2].Loop.Parallel, op)
+		assert.Equal(t, parallel, f.kernel.Body.Instrs[2].Loop().Parallel, op)
 	}
 }

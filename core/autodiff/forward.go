@@ -21,7 +21,7 @@ func Forward(k *ir.Kernel) {
 			return r.Keep(in)
 		}
 		old := r.Load(in.Place())
-		r.Store(in.Place(), r.Op(in.Update, old, in.Value()))
+		r.Store(in.Place(), r.Op(in.Update(), old, in.Value()))
 		return old
 	}).Rewrite(k.Body)
 
@@ -50,7 +50,7 @@ func (t *tangents) ofPure(in *ir.Instr) (sum *ir.Instr) {
 
 func (t *tangents) ofAccess(in *ir.Instr) *ir.Instr {
 	if in.Op == ir.Declare {
-		t.vars[in.Var] = t.Declare(in.Var.Name+".dual", in.Var.Type, in.Var.Len)
+		t.vars[in.Var()] = t.Declare(in.Var().Name+".dual", in.Var().Type, in.Var().Len)
 		return nil
 	}
 	place := t.derivativePlace(in, t.vars, in.Place().Index)
@@ -69,7 +69,7 @@ func (t *tangents) ofAccess(in *ir.Instr) *ir.Instr {
 	case value == nil:
 		return t.Cast(t.Load(place), in.Type)
 	default:
-		return t.Cast(t.Atomic(in.Update, place, value), in.Type)
+		return t.Cast(t.Atomic(in.Update(), place, value), in.Type)
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func flattenFrame(body *ir.Block, construct *ir.Instr, outer []*frame) int {
 	var declarations []*ir.Instr
 	for _, flag := range []*ir.Var{f.skip, f.stop} {
 		if flag != nil {
-			declarations = append(declarations, &ir.Instr{Op: ir.Declare, Var: flag})
+			declarations = append(declarations, &ir.Instr{Op: ir.Declare, Aux: flag})
 		}
 	}
 	body.Instrs = append(declarations, body.Instrs...)
@@ -72,7 +72,7 @@ func raiseFlags(b *ir.Builder, jump *ir.Instr, frames []*frame) (target int) {
 		}
 		b.Store(ir.Place{Var: *flag}, ir.Bool(true))
 	}
-	target = slices.IndexFunc(frames, func(f *frame) bool { return f.construct == jump.Target })
+	target = slices.IndexFunc(frames, func(f *frame) bool { return f.construct == jump.Target() })
 	for k, f := range frames[target:] {
 		raise(&f.skip, "skip")
 		if f.construct != nil && f.construct.Op.IsLoop() && (k > 0 || jump.Op == ir.Break) {

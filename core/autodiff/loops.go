@@ -4,37 +4,28 @@ import (
 	"math"
 	"slices"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
+	"github.com/taichi-go/taichi_go/core/depend"
+	"github.com/taichi-go/taichi_go/core/index"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/layout"
 	"github.com/taichi-go/taichi_go/core/types"
 )
 
 // findOrderedLoops returns the loops in which a derivative may flow from one iteration to another.
-func (r *reverser) findOrderedLoops(body *ir.Block, aliasing analysis.Aliasing) map[*ir.Instr]bool {
-	ordered, ranges := map[*ir.Instr]bool{}, analysis.NewRanges()
-	var visit func(b *ir.Block)
-	visit = func(b *ir.Block) {
-		for _, in := range b.Instrs {
-			if in.Op.IsLoop() {
-				ordered[in] = in.Op == ir.While || endsEarly(in) || r.carriesVariables(in) ||
-					carriesElements(analysis.FindDependence(in, aliasing, ranges))
-			}
-			for k, inner := range in.Blocks {
-				leave := ranges.Enter(in, k)
-				visit(inner)
-				leave()
-			}
+func (r *reverser) findOrderedLoops(k *ir.Kernel, body *ir.Block) map[*ir.Instr]bool {
+	ordered := map[*ir.Instr]bool{}
+	index.NewFacts().Walk(body, func(in *ir.Instr, facts *index.Facts) {
+		if in.Op.IsLoop() {
+			ordered[in] = in.Op == ir.While || endsEarly(in) || r.carriesVariables(in) || carriesElements(depend.Analyse(k, in, facts))
 		}
-	}
-	visit(body)
+	})
 	return ordered
 }
 
-func carriesElements(dependence *analysis.Dependence) bool {
-	hasGradient := func(t *analysis.Touch) bool { return t.Instr.Buffer != nil && t.Instr.Buffer.Grad != nil }
-	return slices.ContainsFunc(dependence.Locations, func(location analysis.Location) bool {
-		return slices.ContainsFunc(dependence.Touches[location], hasGradient) && dependence.Judge(location) > analysis.Commutative
+func carriesElements(nest *depend.Nest) bool {
+	hasGradient := func(a *depend.Access) bool { return a.Buffer() != nil && a.Buffer().Grad != nil }
+	return slices.ContainsFunc(nest.Classes, func(class *depend.Class) bool {
+		return slices.ContainsFunc(class.Accesses, hasGradient) && nest.Judge(class) > depend.Commutative
 	})
 }
 
@@ -42,10 +33,10 @@ func carriesElements(dependence *analysis.Dependence) bool {
 // that it changes.
 func (r *reverser) recordLoop(loop *ir.Instr, written []*ir.Var) func(*outlet) {
 	bounds := r.copiesOf(loop.Args)
-	if loop.Node != nil {
-		bounds = rowMajorBounds(loop.Node)
+	if loop.Node() != nil {
+		bounds = rowMajorBounds(loop.Node())
 	}
-	if r.ordered[loop] && (loop.Op == ir.While || !loop.Loop.Parallel || bounds == nil) {
+	if r.ordered[loop] && (loop.Op == ir.While || !loop.Loop().Parallel || bounds == nil) {
 		return r.recordOnTapes(loop, written)
 	}
 	r.replay(loop)
@@ -60,7 +51,7 @@ func (r *reverser) recordLoop(loop *ir.Instr, written []*ir.Var) func(*outlet) {
 			return
 		}
 		// The scheduler will keep this loop's order as far as it kept the kernel's.
-		r.For(*loop.Loop, bounds, func(mirror *ir.Instr) {
+		r.For(*loop.Loop(), bounds, func(mirror *ir.Instr) {
 			for axis, index := range loop.Body().Params {
 				r.copies.Values[index] = r.mirrored(mirror, axis)
 			}
@@ -88,7 +79,7 @@ func rowMajorBounds(node *ir.SNode) (bounds []*ir.Instr) {
 		return nil
 	}
 	for axis, extent := range node.Layout.Shape() {
-		bounds = append(bounds, i32(node.Origin(axis)), i32(node.Origin(axis)+extent))
+		bounds = append(bounds, ir.I32(node.Origin(axis)), ir.I32(node.Origin(axis)+extent))
 	}
 	return bounds
 }
@@ -103,7 +94,7 @@ type tape struct {
 
 func (r *reverser) declareTape(loop *ir.Instr, v *ir.Var) tape {
 	length := ir.Growing
-	if trips, known := analysis.Trips(loop); known && trips*int64(v.Len) <= maxFixedTape {
+	if trips, known := ir.Trips(loop); known && trips*int64(v.Len) <= maxFixedTape {
 		length = max(2, int(trips)*v.Len)
 	}
 	return tape{v, r.Declare(v.Name+".tape", v.Type, length)}
@@ -119,12 +110,12 @@ func (r *reverser) placeOn(t tape, step *ir.Instr, entry []*ir.Instr) ir.Place {
 // recordOnTapes handles a loop whose iterations hand something on. Its reverse counts the iterations down, and
 // starts each from what the tapes hold.
 func (r *reverser) recordOnTapes(loop *ir.Instr, written []*ir.Var) func(*outlet) {
-	counted, indices := loop.Op == ir.For && loop.Node == nil, loop.Body().Params
+	counted, indices := loop.Op == ir.For && loop.Node() == nil, loop.Body().Params
 	var tapes, cells []tape
 	for _, v := range written {
 		tapes = append(tapes, r.declareTape(loop, v))
 	}
-	begin := i32(0)
+	begin := ir.I32(0)
 	if counted {
 		begin = r.copies.Value(loop.Args[0])
 	} else {
@@ -133,8 +124,8 @@ func (r *reverser) recordOnTapes(loop *ir.Instr, written []*ir.Var) func(*outlet
 		}
 	}
 	reached, run := r.Local("reached", begin), r.emitHeader(loop)
-	if run.Loop != nil {
-		run.Loop.Parallel = false
+	if run.Loop() != nil {
+		run.Loop().Parallel = false
 	}
 	r.Within(run.Body(), func() {
 		position := r.OpInt(ir.Min, r.Load(reached), math.MaxInt32-1)

@@ -5,7 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
+	"github.com/taichi-go/taichi_go/core/depend"
+	"github.com/taichi-go/taichi_go/core/diag"
+	"github.com/taichi-go/taichi_go/core/index"
 	"github.com/taichi-go/taichi_go/core/ir"
 )
 
@@ -14,7 +16,7 @@ type access struct {
 	*ir.Instr
 	position int
 	around   []enclosure // outermost first
-	spans    []analysis.Interval
+	spans    []index.Interval
 }
 
 type enclosure struct {
@@ -23,7 +25,7 @@ type enclosure struct {
 }
 
 // findLostValues looks at what the pruned gradient reads, for values that are no longer there when it runs.
-func findLostValues(source, gradient *ir.Block, origins map[*ir.Instr]*ir.Instr) (warnings []Problem, failure *Problem) {
+func findLostValues(source, gradient *ir.Block, origins map[*ir.Instr]*ir.Instr) (warnings []ir.Report, failure error) {
 	accesses, writes := listAccesses(source)
 	steering := steeringValues(gradient)
 	warned := map[ir.Site]bool{}
@@ -33,20 +35,20 @@ func findLostValues(source, gradient *ir.Block, origins map[*ir.Instr]*ir.Instr)
 		case read == nil || read.Op == ir.Address:
 			return
 		case read.Op != ir.Load:
-			failure = &Problem{read.Site, "the gradient needs the value that this update returned, and cannot compute it " +
-				"again; store it in a field in one kernel, and use it in another"}
+			failure = diag.At(read.Site, "the gradient needs the value that this update returned, and cannot compute it "+
+				"again; store it in a field in one kernel, and use it in another")
 			return
 		}
 		for _, component := range read.Place().Components() {
 			for _, write := range writes[component] {
 				switch line := lineOf(write.Site); {
-				case steering[in] && sharesWhile(accesses[read], write) && !differ(read.Place().Index, write.Place().Index):
-					failure = &Problem{write.Site, "this changes an element that decides when the while loop around it ends, " +
-						"so the gradient cannot run that loop again; keep the value in a local variable"}
+				case steering[in] && sharesWhile(accesses[read], write) && !depend.Apart(read.Place().Index, write.Place().Index):
+					failure = diag.At(write.Site, "this changes an element that decides when the while loop around it ends, "+
+						"so the gradient cannot run that loop again; keep the value in a local variable")
 				case !warned[line] && overwrites(write, accesses[read]):
 					warned[line] = true
-					warnings = append(warnings, Problem{write.Site, fmt.Sprintf("this overwrites a value that line %d read and "+
-						"that the gradient needs, so the gradient may be wrong; write to another field", lineOf(read.Site).Line)})
+					warnings = append(warnings, ir.Report{Kind: ir.Warning, Site: write.Site, Parts: ir.Words(fmt.Sprintf("this overwrites a value that line %d read and "+
+						"that the gradient needs, so the gradient may be wrong; write to another field", lineOf(read.Site).Line))})
 				}
 			}
 		}
@@ -74,31 +76,28 @@ func steeringValues(body *ir.Block) map[*ir.Instr]bool {
 
 func listAccesses(body *ir.Block) (accesses map[*ir.Instr]*access, writes map[*ir.Component][]*access) {
 	accesses, writes = map[*ir.Instr]*access{}, map[*ir.Component][]*access{}
-	ranges := analysis.NewRanges()
-	var visit func(b *ir.Block, around []enclosure)
-	visit = func(b *ir.Block, around []enclosure) {
-		for _, in := range b.Instrs {
-			for k, inner := range in.Blocks {
-				leave := ranges.Enter(in, k)
-				visit(inner, append(slices.Clip(around), enclosure{in, k}))
-				leave()
-			}
-			if in.Buffer == nil || in.Op == ir.Address {
-				continue
-			}
-			a := &access{Instr: in, position: len(accesses), around: around}
-			for _, index := range in.Args[:in.Buffer.Rank] {
-				a.spans = append(a.spans, ranges.Of(index))
-			}
-			accesses[in] = a
-			for _, component := range in.Place().Components() {
-				if in.Op != ir.Load {
-					writes[component] = append(writes[component], a)
-				}
+	arounds := map[*ir.Instr][]enclosure{}
+	index.NewFacts().Walk(body, func(in *ir.Instr, facts *index.Facts) {
+		for k, block := range in.Blocks {
+			around := append(slices.Clip(arounds[in]), enclosure{in, k})
+			for _, inner := range block.Instrs {
+				arounds[inner] = around
 			}
 		}
-	}
-	visit(body, nil)
+		if in.Buffer() == nil || in.Op == ir.Address {
+			return
+		}
+		a := &access{Instr: in, position: len(accesses), around: arounds[in]}
+		for _, subscript := range in.Args[:in.Buffer().Rank] {
+			a.spans = append(a.spans, facts.Of(subscript))
+		}
+		accesses[in] = a
+		for _, component := range in.Place().Components() {
+			if in.Op != ir.Load {
+				writes[component] = append(writes[component], a)
+			}
+		}
+	})
 	return accesses, writes
 }
 
@@ -150,16 +149,18 @@ func overwrites(write, read *access) bool {
 // matchAxis reports whether two accesses can have one index on an axis, and adds to delay what that takes.
 func matchAxis(read, write *access, axis, depth int, delay map[*ir.Instr]int64) bool {
 	// The index of a loop around only one of them takes every value.
-	split := func(a *access) (free, rest analysis.Affine) {
-		return analysis.AffineOf(a.Args[axis]).Split(func(t analysis.Term) bool {
-			return slices.ContainsFunc(a.around[depth:], func(e enclosure) bool { return slices.Contains(e.construct.Body().Params, t.Atom) })
+	split := func(a *access) (free, rest index.Form) {
+		return index.Of(a.Args[axis]).Split(func(t index.Term) bool {
+			return slices.ContainsFunc(a.around[depth:], func(e enclosure) bool {
+				return slices.Contains(e.construct.Body().Params, t.Atoms[0]) && len(t.Atoms) == 1
+			})
 		})
 	}
 	freeRead, x := split(read)
 	freeWrite, y := split(write)
 	gap, step := x.Plus(y, -1), int64(0)
 	for _, term := range slices.Concat(freeRead.Terms, freeWrite.Terms) {
-		step = analysis.GCD(step, term.Factor)
+		step = index.GCD(step, term.Factor)
 	}
 	if len(gap.Terms) > 0 || step != 0 && gap.Constant%step != 0 {
 		return false
@@ -168,17 +169,18 @@ func matchAxis(read, write *access, axis, depth int, delay map[*ir.Instr]int64) 
 		gap.Constant = 0
 	}
 	for _, term := range x.Terms {
-		if term.Atom.Op != ir.Input {
-			if !term.Atom.Floating() {
+		atom := term.Atoms[0]
+		if atom.Op != ir.Input || len(term.Atoms) > 1 {
+			if !atom.Floating() || len(term.Atoms) > 1 {
 				delay[nil] = 0
 			}
 			continue
 		}
 		iterations := gap.Constant / term.Factor
-		if earlier, fixed := delay[term.Atom]; gap.Constant%term.Factor != 0 || fixed && earlier != iterations {
+		if earlier, fixed := delay[atom]; gap.Constant%term.Factor != 0 || fixed && earlier != iterations {
 			return false
 		}
-		delay[term.Atom], gap.Constant = iterations, 0
+		delay[atom], gap.Constant = iterations, 0
 	}
 	return gap.Constant == 0
 }

@@ -21,11 +21,11 @@ func newSlicer(body *ir.Block) slicer {
 				s.parents[inner] = in
 			}
 		}
-		if in.Var != nil && in.Writes() {
-			s.writers[in.Var] = append(s.writers[in.Var], in)
+		if in.Var() != nil && in.Writes() {
+			s.writers[in.Var()] = append(s.writers[in.Var()], in)
 		}
 		if in.Op == ir.Break {
-			s.breaks[in.Target] = append(s.breaks[in.Target], in)
+			s.breaks[in.Target()] = append(s.breaks[in.Target()], in)
 		}
 	})
 	return s
@@ -40,8 +40,8 @@ func (s slicer) slice(pending ...*ir.Instr) map[*ir.Instr]bool {
 		}
 		needed[in] = true
 		pending = append(append(append(pending, s.parents[in]), in.Args...), s.breaks[in]...)
-		if in.Var != nil && !read[in.Var] {
-			read[in.Var], pending = true, append(pending, s.writers[in.Var]...)
+		if in.Var() != nil && !read[in.Var()] {
+			read[in.Var()], pending = true, append(pending, s.writers[in.Var()]...)
 		}
 	}
 	return needed
@@ -52,7 +52,7 @@ func (s slicer) slice(pending ...*ir.Instr) map[*ir.Instr]bool {
 func prune(body *ir.Block) {
 	var roots []*ir.Instr
 	body.Walk(func(in *ir.Instr) {
-		if in.Op == ir.Assert || in.Buffer != nil && (in.Op == ir.Store || in.Op == ir.Atomic) {
+		if in.Op == ir.Assert || in.Buffer() != nil && (in.Op == ir.Store || in.Op == ir.Atomic) {
 			roots = append(roots, in)
 		}
 	})

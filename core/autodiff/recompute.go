@@ -12,8 +12,8 @@ func (r *reverser) recompute(block *ir.Block) map[*ir.Instr]func(*outlet) {
 	lastWrite := map[*ir.Var]int{}
 	for k := range block.Instrs {
 		(&ir.Block{Instrs: block.Instrs[k : k+1]}).Walk(func(in *ir.Instr) {
-			if in.Var != nil && in.Writes() {
-				lastWrite[in.Var] = k + 1
+			if in.Var() != nil && in.Writes() {
+				lastWrite[in.Var()] = k + 1
 			}
 		})
 	}
@@ -59,7 +59,7 @@ func (r *reverser) eachEntry(v *ir.Var, build func(index []*ir.Instr)) {
 		build(nil)
 		return
 	}
-	r.For(ir.Loop{}, []*ir.Instr{i32(0), i32(int64(v.Len))}, func(loop *ir.Instr) { build(loop.Body().Params) })
+	r.For(ir.Loop{}, []*ir.Instr{ir.I32(0), ir.I32(int64(v.Len))}, func(loop *ir.Instr) { build(loop.Body().Params) })
 }
 
 func (r *reverser) recordBranch(branch *ir.Instr) func(*outlet) {
@@ -72,7 +72,7 @@ func (r *reverser) recordBranch(branch *ir.Instr) func(*outlet) {
 // replay emits an instruction again, unless all that it does is to change or show something outside the kernel.
 func (r *reverser) replay(in *ir.Instr) {
 	switch {
-	case in.Op == ir.Print, in.Op == ir.Assert, in.Op == ir.Activate, in.Op == ir.Deactivate, in.Op == ir.Store && in.Buffer != nil:
+	case in.Op == ir.Print, in.Op == ir.Assert, in.Op == ir.Activate, in.Op == ir.Deactivate, in.Op == ir.Store && in.Buffer() != nil:
 	case len(in.Blocks) > 0:
 		copied := r.emitHeader(in)
 		for k, block := range in.Blocks {
@@ -82,11 +82,11 @@ func (r *reverser) replay(in *ir.Instr) {
 		copied := r.Emit(r.copies.Instr(in))
 		r.copies.Values[in] = copied
 		// A copy of an update stands only for the old value, which is gone: it is an error if prune leaves it.
-		if in.Buffer != nil || in.Op == ir.Append {
+		if in.Buffer() != nil || in.Op == ir.Append {
 			r.origins[copied] = in
 		}
-		if in.Op == ir.Atomic && in.Buffer != nil {
-			copied.Op, copied.Args = ir.Load, copied.Place().Index
+		if in.Op == ir.Atomic && in.Buffer() != nil {
+			copied.Op, copied.Args, copied.Bits = ir.Load, copied.Place().Index, 0
 		}
 	}
 }

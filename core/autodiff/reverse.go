@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
+	"github.com/taichi-go/taichi_go/core/diag"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/layout"
 )
@@ -38,30 +38,31 @@ type outlet struct {
 	order        []*ir.Instr
 }
 
-// Reverse replaces the kernel by its gradient. It returns the values that the kernel overwrites although the gradient
-// needs them, or else what it cannot differentiate at all.
-func Reverse(k *ir.Kernel, aliasing analysis.Aliasing) (warnings []Problem, failure *Problem) {
-	if failure = findGradientArrays(k); failure != nil {
-		return nil, failure
+// Reverse replaces the kernel by its gradient. It warns of the values that the kernel overwrites although the gradient
+// needs them, and returns what it cannot differentiate at all.
+func Reverse(k *ir.Kernel) (err error) {
+	if err = findGradientArrays(k); err != nil {
+		return err
 	}
 	source := k.Body
 	removeJumps(source)
-	forwardStores(source, aliasing)
+	forwardStores(k)
 	k.Body = new(ir.Block)
 	r := &reverser{
 		Builder: ir.Builder{Block: k.Body}, activity: findActivity(&ir.Kernel{Options: k.Options, Body: source}),
 		copies: ir.NewCloner(), origins: map[*ir.Instr]*ir.Instr{}, adjointVars: map[*ir.Var]*ir.Var{},
 	}
-	r.ordered = r.findOrderedLoops(source, aliasing)
+	r.ordered = r.findOrderedLoops(k, source)
 	r.reverse(source, nil)
 	prune(k.Body)
-	return findLostValues(source, k.Body, r.origins)
+	k.Warnings, err = findLostValues(source, k.Body, r.origins)
+	return err
 }
 
-func findGradientArrays(k *ir.Kernel) (problem *Problem) {
+func findGradientArrays(k *ir.Kernel) (problem error) {
 	k.Body.Walk(func(in *ir.Instr) {
-		if in.Buffer != nil && slices.ContainsFunc(k.Params, func(p *ir.Param) bool { return p.Grad == in.Buffer.Components[0].Storage }) {
-			problem = &Problem{in.Site, "a kernel that uses the gradient of an ndarray cannot be differentiated"}
+		if in.Buffer() != nil && slices.ContainsFunc(k.Params, func(p *ir.Param) bool { return p.Grad == in.Buffer().Components[0].Storage }) {
+			problem = diag.At(in.Site, "a kernel that uses the gradient of an ndarray cannot be differentiated")
 		}
 	})
 	return problem
@@ -73,8 +74,8 @@ func (r *reverser) reverse(block *ir.Block, out *outlet) {
 	r.sweep = &sweep{adjoints: map[*ir.Instr]*ir.Instr{}, outlet: out}
 	backward := r.recompute(block)
 	for _, in := range block.Instrs {
-		if in.Op == ir.Declare && r.variedVars[in.Var] {
-			r.adjointVars[in.Var] = r.Declare(in.Var.Name+".grad", in.Var.Type, in.Var.Len)
+		if in.Op == ir.Declare && r.variedVars[in.Var()] {
+			r.adjointVars[in.Var()] = r.Declare(in.Var().Name+".grad", in.Var().Type, in.Var().Len)
 		}
 	}
 	for _, in := range slices.Backward(block.Instrs) {
@@ -149,19 +150,19 @@ func (r *reverser) reverseAccess(in *ir.Instr) {
 		r.credit(in.Value(), r.Load(place))
 		r.Store(place, ir.Int(place.Type(), 0)).Flags |= ir.NoActivate
 	case in.Op != ir.Atomic:
-	case in.Update == ir.Add:
+	case in.Update() == ir.Add:
 		r.credit(in.Value(), r.Load(place))
-	case in.Update == ir.Sub:
+	case in.Update() == ir.Sub:
 		r.credit(in.Value(), r.Op(ir.Neg, r.Load(place)))
-	case in.Update == ir.Mul && !r.varied[in.Value()]:
+	case in.Update() == ir.Mul && !r.varied[in.Value()]:
 		r.Atomic(ir.Mul, place, r.copies.Value(in.Value())).Flags |= ir.NoActivate
 	default:
 		// Programs keep statistics so in fields that have gradients only through lazy_grad.
-		r.Assert(r.OpInt(ir.Eq, r.Load(place), 0), ir.Failure, []ir.Part{{Text: "ti.atomic_" + in.Update.String() +
+		r.Assert(r.OpInt(ir.Eq, r.Load(place), 0), ir.Failure, []ir.Part{{Text: "ti.atomic_" + in.Update().String() +
 			" on an element of a field or an array cannot be differentiated; apply it to a local variable, and store that"}})
 	}
 	if adjoint := r.adjoints[in]; adjoint != nil {
-		if update := r.Atomic(ir.Add, place, adjoint); sharesCells(in.Buffer) {
+		if update := r.Atomic(ir.Add, place, adjoint); sharesCells(in.Buffer()) {
 			// An inactive cell is a constant, and to activate it would change what the other gradients loop over.
 			update.Flags |= ir.NoActivate
 		}

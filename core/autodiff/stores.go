@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
+	"github.com/taichi-go/taichi_go/core/depend"
 	"github.com/taichi-go/taichi_go/core/ir"
 )
 
@@ -19,41 +19,41 @@ const maxKnownCells = 64
 
 // forwardStores replaces a load of an element that has just been stored by the stored value. A kernel may then use
 // an element as a variable, as in `y[i] = x[i]; y[i] *= y[i]`, although its gradient sees only the last value there.
-func forwardStores(body *ir.Block, aliasing analysis.Aliasing) {
-	known := map[analysis.Location][]cell{}
+func forwardStores(kernel *ir.Kernel) {
+	known := map[depend.Location][]cell{}
 	r := ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 		if len(in.Blocks) > 0 {
-			written := aliasing.EffectsOf(in).Written
+			written := depend.EffectsOf(kernel, in.Blocks...).Written
 			forget := func() {
-				maps.DeleteFunc(known, func(location analysis.Location, _ []cell) bool { return written[location] })
+				maps.DeleteFunc(known, func(location depend.Location, _ []cell) bool { return written[location] })
 			}
 			if in.Op != ir.If {
 				forget()
 			}
 			defer forget()
 		}
-		if in.Buffer == nil {
+		if in.Buffer() == nil {
 			return r.Keep(in)
 		}
-		place, locations := in.Place(), aliasing.Touches(in)
-		exact := in.Buffer.Grad != nil && !aliasing.Overlap && len(locations) == 1 && in.Flags&(ir.NoGradient|ir.NoActivate) == 0
-		if leaf := in.Buffer.Components[0].Layout; leaf != nil && leaf.IsQuantised() {
+		place, locations := in.Place(), depend.Locations(kernel, in)
+		exact := in.Buffer().Grad != nil && !kernel.Variant.Overlap && len(locations) == 1 && in.Flags&(ir.NoGradient|ir.NoActivate) == 0
+		if leaf := in.Buffer().Components[0].Layout; leaf != nil && leaf.IsQuantised() {
 			exact = false
 		}
-		index := place.Index[:in.Buffer.Rank]
-		at := slices.IndexFunc(known[locations[0]], func(c cell) bool { return slices.EqualFunc(c.index, index, analysis.Same) })
+		index := place.Index[:in.Buffer().Rank]
+		at := slices.IndexFunc(known[locations[0]], func(c cell) bool { return slices.EqualFunc(c.index, index, ir.Same) })
 		var old *ir.Instr
 		if exact && at >= 0 && in.Op != ir.Store && in.Op != ir.Address {
 			if old = known[locations[0]][at].value; in.Op == ir.Load {
 				return old
 			}
-			in = r.Store(place, r.Op(in.Update, old, in.Value()))
+			in = r.Store(place, r.Op(in.Update(), old, in.Value()))
 		} else {
 			r.Keep(in)
 		}
 		for _, location := range locations {
 			if in.Writes() {
-				known[location] = slices.DeleteFunc(slices.Clone(known[location]), func(c cell) bool { return !differ(c.index, index) })
+				known[location] = slices.DeleteFunc(slices.Clone(known[location]), func(c cell) bool { return !depend.Apart(c.index, index) })
 			}
 			if cells := known[location]; exact && in.Op == ir.Store {
 				known[location] = append(cells[max(0, len(cells)-maxKnownCells):], cell{index, in.Value()})
@@ -65,15 +65,5 @@ func forwardStores(body *ir.Block, aliasing analysis.Aliasing) {
 		before := maps.Clone(known)
 		return func() { known = before }
 	}
-	r.Rewrite(body)
-}
-
-// differ reports whether two indices are a constant apart on some axis.
-func differ(a, b []*ir.Instr) bool {
-	for axis := range a {
-		if gap := analysis.AffineOf(a[axis]).Plus(analysis.AffineOf(b[axis]), -1); len(gap.Terms) == 0 && gap.Constant != 0 {
-			return true
-		}
-	}
-	return false
+	r.Rewrite(kernel.Body)
 }

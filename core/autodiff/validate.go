@@ -10,10 +10,10 @@ func Validate(k *ir.Kernel) {
 	text := []ir.Part{{Text: "this changes an element that was read earlier on the tape, so gradients would be " +
 		"computed from the wrong value; write to another element or field instead"}}
 	k.Rewrite(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
-		if in.Buffer == nil || in.Buffer.Grad == nil || in.Buffer.Components[0].Layout == nil {
+		if in.Buffer() == nil || in.Buffer().Grad == nil || in.Buffer().Components[0].Layout == nil {
 			return r.Keep(in)
 		}
-		mark := ir.Place{Buffer: in.Buffer.Grad, Index: in.Place().Index}
+		mark := ir.Place{Buffer: in.Buffer().Grad, Index: in.Place().Index}
 		switch in.Op {
 		case ir.Load:
 			r.Store(mark, ir.Int(mark.Type(), 1))

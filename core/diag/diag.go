@@ -112,3 +112,8 @@ func Count(n int, one, many string) string {
 	}
 	return fmt.Sprintf("%d %s", n, many)
 }
+
+// At returns the error for a fault that a pass finds in the user's program.
+func At(site *ir.Site, message string) error {
+	return &Error{Class: Runtime, Message: message, Site: site}
+}

@@ -4,7 +4,6 @@ package inline
 import (
 	"slices"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 )
 
@@ -19,11 +18,11 @@ func Calls(k *ir.Kernel, budget int) {
 		switch {
 		case in.Op == ir.Result && results[in.Args[0]] != nil:
 			return r.Load(results[in.Args[0]][in.Bits])
-		case in.Var != nil && in.Var.Ref != nil && in.Var.Ref.Op == ir.Address:
-			referred := in.Var.Ref
-			in.Var, in.Buffer, in.Args = referred.Var, referred.Buffer, slices.Concat(referred.Args, in.Args[len(in.Place().Index):])
-		case in.Op == ir.Call && budget > 0 && !IsRecursive(in.Callee):
-			budget -= in.Callee.Body.Size()
+		case in.Var() != nil && in.Var().Ref != nil && in.Var().Ref.Op == ir.Address:
+			referred := in.Var().Ref
+			in.Aux, in.Args = referred.Aux, slices.Concat(referred.Args, in.Args[len(in.Place().Index):])
+		case in.Op == ir.Call && budget > 0 && !IsRecursive(in.Callee()):
+			budget -= in.Callee().Body.Size()
 			results[in] = inlineCall(r, in)
 			return nil
 		}
@@ -31,7 +30,7 @@ func Calls(k *ir.Kernel, budget int) {
 	}).Rewrite(k.Body)
 	called := Reachable(k.Body)
 	k.Functions = slices.DeleteFunc(k.Functions, func(f *ir.Function) bool { return !called[f] })
-	uses := analysis.Uses(k.Body)
+	uses := ir.Uses(k.Body)
 	ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 		if in.Op == ir.Address && uses[in] == 0 {
 			return nil
@@ -44,14 +43,14 @@ func Calls(k *ir.Kernel, budget int) {
 func IsRecursive(f *ir.Function) bool { return Reachable(f.Body)[f] }
 
 func inlineCall(r *ir.Rewriter, call *ir.Instr) (results []ir.Place) {
-	for _, t := range call.Callee.Results {
+	for _, t := range call.Callee().Results {
 		results = append(results, ir.Place{Var: r.Declare("result", t, 1)})
 	}
 	cloner := ir.NewCloner()
-	for k, param := range call.Callee.Body.Params {
+	for k, param := range call.Callee().Body.Params {
 		cloner.Values[param] = call.Args[k]
 	}
-	body := cloner.Block(&ir.Block{Instrs: call.Callee.Body.Instrs})
+	body := cloner.Block(&ir.Block{Instrs: call.Callee().Body.Instrs})
 	r.Scope(func(scope *ir.Instr) {
 		ir.NewRewriter(func(inner *ir.Rewriter, in *ir.Instr) *ir.Instr {
 			if in.Op != ir.Return {
@@ -73,9 +72,9 @@ func Reachable(from *ir.Block) map[*ir.Function]bool {
 	found := map[*ir.Function]bool{}
 	var visit func(in *ir.Instr)
 	visit = func(in *ir.Instr) {
-		if in.Op == ir.Call && !found[in.Callee] {
-			found[in.Callee] = true
-			in.Callee.Body.Walk(visit)
+		if in.Op == ir.Call && !found[in.Callee()] {
+			found[in.Callee()] = true
+			in.Callee().Body.Walk(visit)
 		}
 	}
 	from.Walk(visit)

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/taichi-go/taichi_go/core/types"
@@ -73,6 +74,19 @@ func (b *Builder) Cast(x *Instr, t types.Type) *Instr {
 	return b.Emit(&Instr{Op: Cast, Type: t, Args: []*Instr{x}})
 }
 
+// Widen converts an index to the type in which an address is computed.
+func (b *Builder) Widen(x *Instr, t types.Type) *Instr {
+	if x.Type == t {
+		return x
+	}
+	return b.Emit(&Instr{Op: Widen, Type: t, Args: []*Instr{x}})
+}
+
+// Below tests that 0 <= x < limit, with one unsigned comparison.
+func (b *Builder) Below(x, limit *Instr) *Instr {
+	return b.Op(Lt, b.Cast(x, x.Type.Unsigned()), b.Cast(limit, x.Type.Unsigned()))
+}
+
 // BitCast reads the bits of x as the type t.
 func (b *Builder) BitCast(x *Instr, t types.Type) *Instr {
 	if x.Type == t {
@@ -84,7 +98,7 @@ func (b *Builder) BitCast(x *Instr, t types.Type) *Instr {
 // Declare makes a zeroed variable of length scalars that lives to the end of the block.
 func (b *Builder) Declare(name string, t types.Type, length int) *Var {
 	v := &Var{Name: name, Type: t, Len: length}
-	b.Emit(&Instr{Op: Declare, Var: v})
+	b.Emit(&Instr{Op: Declare, Aux: v})
 	return v
 }
 
@@ -100,7 +114,7 @@ func (b *Builder) access(op Op, t types.Type, p Place) *Instr {
 	for k, index := range p.Index {
 		args[k] = b.Cast(index, types.I32)
 	}
-	return &Instr{Op: op, Type: t, Var: p.Var, Buffer: p.Buffer, Args: args}
+	return &Instr{Op: op, Type: t, Aux: p.Payload(), Args: args}
 }
 
 // Load reads a place.
@@ -116,7 +130,7 @@ func (b *Builder) Store(p Place, value *Instr) *Instr {
 // Atomic applies update to a place and an operand, and returns the old value.
 func (b *Builder) Atomic(update Op, p Place, operand *Instr) *Instr {
 	in := b.access(Atomic, p.Type(), p)
-	in.Update, in.Args = update, append(in.Args, b.Cast(operand, p.Type()))
+	in.Bits, in.Args = uint64(update), append(in.Args, b.Cast(operand, p.Type()))
 	return b.Emit(in)
 }
 
@@ -126,7 +140,7 @@ func (b *Builder) Address(p Place) *Instr { return b.Emit(b.access(Address, type
 // Sparse emits IsActive, Activate, Deactivate, Append or Length.
 func (b *Builder) Sparse(op Op, node *SNode, indices []*Instr) *Instr {
 	in := b.access(op, types.Void, Place{Index: indices})
-	in.Node = node
+	in.Aux = node
 	switch op {
 	case IsActive:
 		in.Type = types.U1
@@ -141,23 +155,28 @@ func (b *Builder) Random(t types.Type) *Instr { return b.Emit(&Instr{Op: Random,
 
 // Print shows parts, with values in their holes.
 func (b *Builder) Print(parts []Part, values ...*Instr) {
-	b.Emit(&Instr{Op: Print, Message: &Message{Output, parts}, Args: values})
+	b.Emit(&Instr{Op: Print, Aux: &Message{Output, parts}, Args: values})
 }
 
 // Assert ends the launch with a message unless the condition holds. The transformer leaves out the user's
 // assertions when Options.Debug is off.
 func (b *Builder) Assert(condition *Instr, kind MessageKind, parts []Part, values ...*Instr) {
-	b.Emit(&Instr{Op: Assert, Message: &Message{kind, parts}, Args: append([]*Instr{condition}, values...)})
+	b.Emit(&Instr{Op: Assert, Aux: &Message{kind, parts}, Args: append([]*Instr{condition}, values...)})
 }
 
 // Call calls a function and returns its results.
 func (b *Builder) Call(f *Function, args ...*Instr) []*Instr {
-	call := b.Emit(&Instr{Op: Call, Callee: f, Args: args})
+	call := b.Emit(&Instr{Op: Call, Aux: f, Args: args})
 	results := make([]*Instr, len(f.Results))
 	for k, t := range f.Results {
 		results[k] = b.Emit(&Instr{Op: Result, Type: t, Bits: uint64(k), Args: []*Instr{call}})
 	}
 	return results
+}
+
+// Across combines the lanes of a variable.
+func (b *Builder) Across(update Op, partial Place) *Instr {
+	return b.Emit(&Instr{Op: Across, Type: partial.Type(), Bits: uint64(update), Args: []*Instr{b.Load(partial)}})
 }
 
 // AddInput appends a parameter to a function's body, or an index to a loop's.
@@ -169,8 +188,18 @@ func (b *Block) AddInput(t types.Type) *Instr {
 
 // If builds a branch. Either function may be nil.
 func (b *Builder) If(condition *Instr, then, otherwise func()) *Instr {
-	in := b.Emit(&Instr{Op: If, Args: []*Instr{condition}, Blocks: []*Block{{}, {}}})
-	for k, build := range []func(){then, otherwise} {
+	return b.twoBlocks(&Instr{Op: If, Args: []*Instr{condition}}, then, otherwise)
+}
+
+// Finally builds code, and a cleanup that runs after it even if the launch fails in it.
+func (b *Builder) Finally(body, cleanup func()) *Instr {
+	return b.twoBlocks(&Instr{Op: Finally}, body, cleanup)
+}
+
+func (b *Builder) twoBlocks(in *Instr, first, second func()) *Instr {
+	in.Blocks = []*Block{{}, {}}
+	b.Emit(in)
+	for k, build := range []func(){first, second} {
 		if build != nil {
 			b.Within(in.Blocks[k], build)
 		}
@@ -181,12 +210,14 @@ func (b *Builder) If(condition *Instr, then, otherwise func()) *Instr {
 // For builds a loop over bounds, a begin and an end for each axis. Its indices are loop.Body().Params.
 // A parallel loop that a jump leaves is run serially.
 func (b *Builder) For(options Loop, bounds []*Instr, body func(loop *Instr)) *Instr {
-	return b.construct(&Instr{Op: For, Loop: &options, Args: slices.Clone(bounds)}, len(bounds)/2, body)
+	options.Cells = nil
+	return b.construct(&Instr{Op: For, Aux: &options, Args: slices.Clone(bounds)}, len(bounds)/2, body)
 }
 
 // ForEach builds a loop over the active cells of a node, in memory order.
 func (b *Builder) ForEach(options Loop, node *SNode, body func(loop *Instr)) *Instr {
-	return b.construct(&Instr{Op: For, Loop: &options, Node: node}, len(node.Layout.UsedAxes()), body)
+	options.Cells = node
+	return b.construct(&Instr{Op: For, Aux: &options}, len(node.Layout.UsedAxes()), body)
 }
 
 // While builds a loop that only a Break ends.
@@ -210,10 +241,21 @@ func (b *Builder) construct(in *Instr, indices int, body func(*Instr)) *Instr {
 }
 
 // Break leaves an enclosing loop or scope.
-func (b *Builder) Break(target *Instr) { b.Emit(&Instr{Op: Break, Target: target}) }
+func (b *Builder) Break(target *Instr) { b.Emit(&Instr{Op: Break, Aux: target}) }
 
 // Continue goes on to the next iteration of an enclosing loop.
-func (b *Builder) Continue(target *Instr) { b.Emit(&Instr{Op: Continue, Target: target}) }
+func (b *Builder) Continue(target *Instr) { b.Emit(&Instr{Op: Continue, Aux: target}) }
 
 // Return leaves the kernel or function. Falling off the end gives zeros.
 func (b *Builder) Return(results ...*Instr) { b.Emit(&Instr{Op: Return, Args: results}) }
+
+// DivideUnsigned divides, or takes the remainder of, operands that are not negative.
+func (b *Builder) DivideUnsigned(op Op, x, y *Instr) *Instr {
+	if divisor, known := y.IntValue(); known && divisor > 0 && divisor&(divisor-1) == 0 {
+		if op == Rem {
+			return b.OpInt(And, x, divisor-1)
+		}
+		return b.OpInt(Shr, x, int64(bits.TrailingZeros64(uint64(divisor))))
+	}
+	return b.Op(op, x, y)
+}

@@ -1,6 +1,9 @@
 package ir
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Cloner copies code, and remembers the copy of each value and variable. What it has not copied stands for
 // itself, so a caller may substitute a value by putting it in Values beforehand.
@@ -32,14 +35,6 @@ func (c *Cloner) Block(b *Block) *Block {
 	for k, in := range b.Instrs {
 		copied.Instrs[k] = c.Instr(in)
 	}
-	for _, in := range copied.Instrs {
-		if in.Access != nil && in.Access.Group != nil {
-			in.Access.Group = slices.Clone(in.Access.Group)
-			for k, member := range in.Access.Group {
-				in.Access.Group[k] = c.Value(member)
-			}
-		}
-	}
 	return copied
 }
 
@@ -51,22 +46,21 @@ func (c *Cloner) Instr(in *Instr) *Instr {
 	for k, arg := range in.Args {
 		copied.Args[k] = c.Value(arg)
 	}
-	if in.Var != nil {
-		copied.Var = c.variable(in)
-	}
-	if in.Target != nil {
-		copied.Target = c.Value(in.Target)
-	}
-	if in.Loop != nil {
-		loop := *in.Loop
-		copied.Loop = &loop
-	}
-	if in.Access != nil {
-		access := *in.Access
-		copied.Access = &access
-	}
-	if f := c.functions[in.Callee]; f != nil {
-		copied.Callee = f
+	switch aux := in.Aux.(type) {
+	case *Var:
+		copied.Aux = c.variable(in)
+	case *Instr:
+		copied.Aux = c.Value(aux)
+	case *Loop:
+		loop := *aux
+		copied.Aux = &loop
+	case *Access:
+		access := *aux
+		if copied.Aux = &access; aux.Var != nil {
+			access.Var = c.variable(in)
+		}
+	case *Function:
+		copied.Aux = cmp.Or(c.functions[aux], aux)
 	}
 	copied.Blocks = slices.Clone(in.Blocks)
 	for k, b := range in.Blocks {
@@ -76,9 +70,10 @@ func (c *Cloner) Instr(in *Instr) *Instr {
 }
 
 func (c *Cloner) variable(in *Instr) *Var {
-	v := in.Var
+	v := in.Var()
 	if in.Op == Declare || v.Ref != nil && c.Vars[v] == nil {
-		c.Vars[v] = &Var{Name: v.Name, Type: v.Type, Len: v.Len, Ref: c.Value(v.Ref)}
+		copied := *v
+		copied.Ref, c.Vars[v] = c.Value(v.Ref), &copied
 	}
 	if copied := c.Vars[v]; copied != nil {
 		return copied

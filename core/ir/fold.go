@@ -21,7 +21,7 @@ func Fold(in *Instr) *Instr {
 	}
 	x := in.Args[0]
 	switch {
-	case in.Op == Cast:
+	case in.Op == Cast || in.Op == Widen:
 		return foldCast(x, in.Type)
 	case in.Op == BitCast:
 		return FromRawBits(in.Type, x.RawBits())

@@ -2,7 +2,8 @@
 //
 // A value is the instruction that computes it, and is visible from there to the end of its block, nested
 // blocks included. Whatever changes lives in a Var or a Buffer. Constants and launch slots belong to no
-// block and are visible everywhere. The IR knows nothing of LLVM or of the CPU.
+// block and are visible everywhere. A kernel passes through four stages, each with its own operations (op.go),
+// and has a text form that shows all of it (print.go, parse.go). The IR knows nothing of LLVM or of the CPU.
 package ir
 
 import (
@@ -11,31 +12,22 @@ import (
 	"github.com/taichi-go/taichi_go/core/types"
 )
 
-// Instr is one instruction. Op says which of the fields matter; op.go describes each.
+// Instr is one instruction. As in the Go compiler's ssa.Value, Op says what its payload means.
 type Instr struct {
-	Op      Op
-	Type    types.Type // of the result; Void if there is none
-	Update  Op         // what an Atomic or a Modify applies
-	Flags   Flags
-	Sharing Sharing // of an Atomic or a Modify
-	Args    []*Instr
-	Blocks  []*Block
-	// Bits holds a Const (integers extended to 64 bits, floats as float64 bits) or the number of a Slot.
+	Op     Op
+	Type   types.Type // of the result; Void if there is none
+	Flags  Flags
+	Shape  Shape // of the result, in the stage Lanes
+	Args   []*Instr
+	Blocks []*Block
+	Site   *Site
+	// Bits holds a Const (integers extended to 64 bits, floats as float64 bits), an update, or a number.
 	Bits uint64
-	Site *Site
-
-	Var     *Var
-	Buffer  *Buffer
-	Node    *SNode
-	Target  *Instr // what a Break or a Continue leaves
-	Loop    *Loop
-	Callee  *Function
-	Message *Message
-	Access  *Access
+	Aux  Payload
 }
 
-// Flags qualify an instruction.
-type Flags uint16
+// Flags are part of an instruction's meaning. None records a proof that a later pass could make untrue.
+type Flags uint8
 
 const (
 	// Precise float arithmetic is computed as written, even under fast math.
@@ -44,15 +36,16 @@ const (
 	NoActivate
 	// NoGradient loads pass no gradient back (ti.stop_grad).
 	NoGradient
-	// NoWrap integer casts keep the value, and so do not disturb its stride from lane to lane.
-	NoWrap
-	// Unguarded accesses can neither fault nor warn, whatever conditions they stand under.
-	Unguarded
-	// OwnWord writes go to a quantised cell whose word no other iteration touches.
-	OwnWord
 	// Rare marks an If whose first block is seldom run, and the instructions there that are not worth expanding.
 	Rare
+	// Divergent constructs may run a part in some lanes and not in others that entered too. A jump to one switches
+	// lanes off; any other jump is taken by all lanes together.
+	Divergent
+	// Blended stores to a variable spare the lanes that are switched off.
+	Blended
 )
+
+var flagNames = []string{"precise", "noactivate", "nogradient", "rare", "divergent", "blended"}
 
 // Block is a sequence of instructions. Break, Continue and Return may only come last.
 type Block struct {
@@ -71,79 +64,6 @@ type Site struct {
 	Caller   *Site  `json:"caller,omitempty"`
 }
 
-// Var is a local variable, or with Len above 1 a local array, which takes one i32 index.
-type Var struct {
-	Name string
-	Type types.Type
-	Len  int
-	// Ref is the address of a variable that lives elsewhere: a by-reference parameter. It is not declared.
-	Ref *Instr
-}
-
-// Growing is the Len of an array that is as long as its stores make it. It is not zeroed, and has no guards: an entry
-// must be stored before it is loaded. A store that finds no memory fails the launch.
-const Growing = math.MaxInt32
-
-// Choice is an option that the user may leave to the compiler.
-type Choice uint8
-
-// The choices.
-const (
-	Auto Choice = iota
-	Always
-	Never
-)
-
-// Loop holds what the user said of a For, and then what the passes decide.
-type Loop struct {
-	Parallel  bool   // a top-level loop that is not serialised
-	Threads   int    // the most threads to use; 0 for no limit
-	Vectorize Choice // Always also promises that iterations are independent
-
-	Ordered      bool   // each thread takes one run of iterations, since their order can be observed
-	Vectorizable bool   // neighbouring iterations may run at once
-	Lanes        int    // iterations that do; 0 or 1 for a scalar loop
-	Span         int    // if above 1, each iteration stands for so many of the user's
-	Why          string // the reason for Ordered or for a single lane
-}
-
-// Function is a ti.real_func. Its parameters are Body.Params; a by-reference one is a u64 address.
-type Function struct {
-	Name    string
-	Body    *Block
-	Results []types.Type
-}
-
-// MessageKind says what a Message is for.
-type MessageKind string
-
-// The kinds of message.
-const (
-	Output       MessageKind = "print"
-	Overflow     MessageKind = "overflow" // a print, which the location of its site follows
-	Assertion    MessageKind = "assertion"
-	ZeroDivision MessageKind = "zero_division"
-	OutOfBounds  MessageKind = "out_of_bounds" // a guard dropped an access: a warning
-	Recursion    MessageKind = "recursion"
-	OutOfMemory  MessageKind = "memory"
-	NoDerivative MessageKind = "no_derivative" // of an Assert that refuses differentiation, and never runs
-	Warning      MessageKind = "warning"       // from the compiler, and not from running code
-	Failure      MessageKind = "failure"       // a TaichiRuntimeError
-)
-
-// Message is text with holes for run-time values. The text never reaches machine code.
-type Message struct {
-	Kind  MessageKind `json:"kind"`
-	Parts []Part      `json:"parts"`
-}
-
-// Part is literal Text if Type is Void, and otherwise the next argument, shown by the printf-style Format.
-type Part struct {
-	Text   string     `json:"text,omitempty"`
-	Type   types.Type `json:"type,omitempty"`
-	Format string     `json:"format,omitempty"` // such as "%.3f"; empty for the type's default
-}
-
 // Int returns a constant of the type t, which may be a float type.
 func Int(t types.Type, v int64) *Instr {
 	if t.IsFloat() {
@@ -151,6 +71,9 @@ func Int(t types.Type, v int64) *Instr {
 	}
 	return &Instr{Op: Const, Type: t, Bits: t.Wrap(uint64(v))}
 }
+
+// I32 returns a constant of the type of indices.
+func I32(v int64) *Instr { return Int(types.I32, v) }
 
 // Float returns the constant of the float type t that is nearest to v.
 func Float(t types.Type, v float64) *Instr {
@@ -186,30 +109,16 @@ func (in *Instr) Is(v int64) bool {
 // Floating reports whether the value belongs to no block.
 func (in *Instr) Floating() bool { return in.Op == Const || in.Op == Slot }
 
-// Body is the block of a For, a While or a Scope, or the first branch of an If.
+// Same reports whether two values are one, taking equal constants and slots as the same.
+func Same(a, b *Instr) bool {
+	return a == b || a.Floating() && a.Op == b.Op && a.Type == b.Type && a.Bits == b.Bits
+}
+
+// Body is the first block of a construct.
 func (in *Instr) Body() *Block { return in.Blocks[0] }
 
-// Value is the operand that a Store, Atomic, Write or Modify puts into memory.
+// Value is the operand that an instruction puts into memory.
 func (in *Instr) Value() *Instr { return in.Args[len(in.Args)-1] }
-
-// Place returns what a Load, Store, Atomic or Address refers to.
-func (in *Instr) Place() Place {
-	index := in.Args
-	if in.Op == Store || in.Op == Atomic {
-		index = index[:len(index)-1]
-	}
-	return Place{Var: in.Var, Buffer: in.Buffer, Index: index}
-}
-
-// TaskLoop returns the parallel loop of a Task.
-func (in *Instr) TaskLoop() *Instr {
-	for _, inner := range in.Body().Instrs {
-		if inner.Op == For && inner.Loop.Parallel {
-			return inner
-		}
-	}
-	return nil
-}
 
 // Writes reports whether the instruction may change the memory that it refers to.
 func (in *Instr) Writes() bool {

@@ -47,7 +47,7 @@ func TestACloneIsTheSameCodeAndSharesNoInstruction(t *testing.T) {
 	clone := k.Clone()
 	require.NoError(t, clone.Verify())
 	assert.Equal(t, k.String(), clone.String())
-	assert.False(t, clone.Body.Contains(func(in *Instr) bool { return in == current || in.Var == current.Var }))
+	assert.False(t, clone.Body.Contains(func(in *Instr) bool { return in == current || in.Var() == current.Var() }))
 }
 
 func TestTheVerifierFindsBrokenScopesAndTypes(t *testing.T) {

@@ -12,9 +12,12 @@ import (
 type Kernel struct {
 	Name      string
 	Site      *Site
+	Stage     Stage
 	Options   Options
+	Variant   Variant
 	Body      *Block
 	Functions []*Function
+	Warnings  []Report // what the passes have to tell the user
 
 	Params     []*Param   // in the order of a launch context's SetArg numbers
 	Results    []*Param   // written by Return
@@ -39,10 +42,14 @@ type Options struct {
 	Debug       bool     `json:"debug"`        // keep Assertions, and report integer overflow
 	CheckBounds bool     `json:"check_bounds"` // an index out of range on any axis fails the launch
 	FastMath    bool     `json:"fast_math"`
-	Unguarded   bool     `json:"unguarded"`  // memory_safe=False
-	Lanes       int      `json:"simd_width"` // 0 chooses for each loop
-	Autodiff    Autodiff `json:"autodiff"`   // empty means Primal
+	Unguarded   bool     `json:"unguarded"`       // memory_safe=False
+	Lanes       int      `json:"simd_width"`      // 0 chooses for each loop
+	Autodiff    Autodiff `json:"autodiff"`        // the derivative that is still to be built; empty means Primal
+	Disabled    string   `json:"disabled_passes"` // see passes.Lower
 }
+
+// AwaitsDerivative reports whether the kernel is yet to be replaced by its derivative.
+func (o Options) AwaitsDerivative() bool { return o.Autodiff == Forward || o.Autodiff == Reverse }
 
 // Variant holds the facts about arguments that are known only at launch. The zero value is the common case.
 type Variant struct {
@@ -53,6 +60,14 @@ type Variant struct {
 	// Extents holds, by slot, each extent from 1 to ShortExtent that is not an array's first. Such an axis is
 	// nearly always colours or coordinates, and a loop over it is best unrolled.
 	Extents map[int]int `json:"extents,omitempty"`
+}
+
+// Fixed returns the constant that a value is in this variant, or else the value.
+func (v Variant) Fixed(value *Instr) *Instr {
+	if extent, known := v.Extents[int(value.Bits)]; known && value.Op == Slot {
+		return Int(value.Type, int64(extent))
+	}
+	return value
 }
 
 // ShortExtent is the longest axis of an array for which code is specialised.
@@ -82,7 +97,7 @@ type Storage struct {
 	Rank         int
 	ElementShape []int
 
-	components map[int]*Component
+	components []*Component // by element, or by the ID of a node
 }
 
 // ExtentSlot is the number of the slot with an array's extent on one of its Rank axes.
@@ -145,6 +160,12 @@ func (k *Kernel) AddArray(name string, t types.Type, rank int, elementShape []in
 // AddTree gives a tree of fields a slot.
 func (k *Kernel) AddTree(tree *layout.Tree) *Storage {
 	s := &Storage{Name: "tree", Slot: k.takeSlots(1), Tree: tree}
+	for _, node := range tree.Nodes {
+		if node.Packs() {
+			node = node.Word
+		}
+		s.components = append(s.components, &Component{SNode: SNode{Storage: s, Layout: node}, Type: node.Type})
+	}
 	k.Trees = append(k.Trees, s)
 	return s
 }
@@ -158,6 +179,13 @@ func (k *Kernel) Bodies() []*Block {
 	return bodies
 }
 
+// Walk visits each instruction of the kernel's body and of its functions.
+func (k *Kernel) Walk(visit func(*Instr)) {
+	for _, body := range k.Bodies() {
+		body.Walk(visit)
+	}
+}
+
 // Written returns the storages that the kernel may change. Taking an address counts as a change.
 // It ignores Options.Autodiff, under which the gradient of anything may be written too.
 func (k *Kernel) Written() map[*Storage]bool {
@@ -165,12 +193,12 @@ func (k *Kernel) Written() map[*Storage]bool {
 	for _, body := range k.Bodies() {
 		body.Walk(func(in *Instr) {
 			switch {
-			case in.Buffer != nil && in.Op != Load:
-				for _, c := range in.Buffer.Components {
+			case in.Buffer() != nil && in.Op != Load:
+				for _, c := range in.Buffer().Components {
 					written[c.Storage] = true
 				}
 			case in.Op == Activate || in.Op == Deactivate || in.Op == Append:
-				written[in.Node.Storage] = true
+				written[in.Node().Storage] = true
 			}
 		})
 	}
@@ -185,14 +213,14 @@ func (k *Kernel) Updated() map[*Storage]bool {
 	for _, body := range k.Bodies() {
 		body.Walk(func(in *Instr) {
 			switch {
-			case in.Buffer != nil && in.Op != Load:
-				for _, c := range in.Buffer.Components {
+			case in.Buffer() != nil && in.Op != Load:
+				for _, c := range in.Buffer().Components {
 					if in.Op != Store || c.Layout != nil && !c.Layout.IsDense() {
 						updated[c.Storage] = true
 					}
 				}
 			case in.Op == Activate || in.Op == Deactivate || in.Op == Append:
-				updated[in.Node.Storage] = true
+				updated[in.Node().Storage] = true
 			}
 		})
 	}

@@ -30,26 +30,23 @@ type Component struct {
 
 // Field returns the component that a tree's place node holds, the same one each time.
 func (s *Storage) Field(nodeID int, offset []int) *Component {
-	if s.components == nil {
-		s.components = map[int]*Component{}
-	}
-	if s.components[nodeID] == nil {
-		leaf := s.Tree.Nodes[nodeID]
-		s.components[nodeID] = &Component{SNode: SNode{s, leaf, offset}, Type: leaf.Type}
-	}
+	s.components[nodeID].Offset = offset
 	return s.components[nodeID]
 }
+
+// Bookkeeping returns the component that stands for what a node keeps besides its fields: its pointers, flags and
+// lengths, or the word that it packs them into.
+func (s *Storage) Bookkeeping(node *layout.Node) *Component { return s.components[node.ID] }
 
 func (s *Storage) arrayBuffer() *Buffer {
 	count := 1
 	for _, extent := range s.ElementShape {
 		count *= extent
 	}
-	buffer := &Buffer{Name: s.Name, Rank: s.Rank}
 	for element := range count {
-		buffer.Components = append(buffer.Components, &Component{SNode{Storage: s}, s.Type, element})
+		s.components = append(s.components, &Component{SNode{Storage: s}, s.Type, element})
 	}
-	return buffer
+	return &Buffer{Name: s.Name, Rank: s.Rank, Components: s.components}
 }
 
 // Buffer is a scalar, vector or matrix field or array. Several buffers may name the same components.
@@ -69,6 +66,40 @@ type Place struct {
 	Index  []*Instr
 }
 
+// Place returns what an instruction on a Var or a Buffer refers to.
+func (in *Instr) Place() Place {
+	index := in.Args
+	if ops[in.Op].takesValue {
+		index = index[:len(index)-1]
+	}
+	return Place{Var: in.Var(), Buffer: in.Buffer(), Index: index}
+}
+
+// Payload returns the variable or the buffer.
+func (p Place) Payload() Payload {
+	if p.Var != nil {
+		return p.Var
+	}
+	return p.Buffer
+}
+
+// Bounds returns the least index and the extent on each axis of a place's buffer, and last those of its components.
+func (p Place) Bounds() (origins []int64, extents []*Instr) {
+	if p.Var != nil {
+		return []int64{0}[:len(p.Index)], []*Instr{I32(int64(p.Var.Len))}[:len(p.Index)]
+	}
+	component := p.Components()[0]
+	for axis := range p.Buffer.Rank {
+		origins = append(origins, component.Origin(axis))
+		if component.Layout == nil {
+			extents = append(extents, component.Storage.Extent(axis))
+		} else {
+			extents = append(extents, I32(component.Layout.Shape()[axis]))
+		}
+	}
+	return append(origins, 0), append(extents, I32(int64(len(p.Buffer.Components))))
+}
+
 // Type is the type of the value at the place.
 func (p Place) Type() types.Type {
 	if p.Var != nil {
@@ -86,35 +117,55 @@ func (p Place) Components() []*Component {
 	return all
 }
 
-// Sharing says how an atomic update keeps out of the way of other threads.
-type Sharing uint8
-
-// The kinds of sharing. An update that needs neither becomes a load and a store.
-const (
-	Contended Sharing = iota // it uses the CPU's atomic instructions
-	Scattered                // a sum that nothing reads during the task: each thread may add to a private copy
-)
-
-// Access is the address of a Read, Write, Modify or Locate: Storage + Args[0]*Scale + Displacement.
+// Access is the address of a Read, Write, Modify, Locate, Claim or Swap: Storage + Args[0]*Scale + Displacement.
 //
 // Args continues with Checks pairs (x, limit), and ends with the value, if there is one. The access happens only
 // if x < limit, unsigned, for each pair. If not, a Read gives 0 and Warning is reported.
 type Access struct {
-	Storage      *Storage     // nil for Instr.Var
+	Storage      *Storage
+	Var          *Var         // instead of Storage
 	Components   []*Component // those of Storage that it may touch
 	Scale        int64
 	Displacement int64
 	Checks       int
-	// Bounded is set if the checks alone prove the address valid, even in a lane that is switched off.
-	Bounded bool
-	Warning *Message // nil if a failed check is no fault
-	// Gate is set for a Read or a Claim of that level's pointers or flags.
-	Gate *layout.Level
-	// Group lists the accesses that differ from this one only in Displacement and value and are carried out with
-	// it, itself included, by ascending Displacement. They are adjacent in their block.
-	Group []*Instr
-	// Shifts is set if the group spans several cells. It holds what this member adds to the x of each check.
-	Shifts []int64
+	Bounded      bool          // the checks alone prove the address valid, even in a lane that is switched off
+	Speculative  bool          // a Read that can neither fault nor warn, whatever conditions it stands under
+	Scattered    bool          // a Modify that was a Scatter
+	Warning      *Message      // nil if a failed check is no fault
+	Gate         *layout.Level // of a Read or a Claim of that level's pointers or flags
+	// Group is shared, if it is not 0, by adjacent accesses that differ only in Displacement, which ascends, and in
+	// their value. They are carried out together.
+	Group  int
+	Form   Form
+	Shifts []int64 // what a member of a Stencil adds to the x of each check
+}
+
+// Form is how the lanes make an access.
+type Form uint8
+
+// The forms.
+const (
+	Once    Form = iota // one scalar access serves them all
+	Even                // their cells are evenly spaced, or usually so, and move as vectors
+	Anyhow              // each has an address of its own
+	Stencil             // as Anyhow, for a group that spans several cells
+	Copies              // to a local array that has each entry once for every lane
+)
+
+// GroupAt returns the accesses that are carried out with instrs[k], if it is the first of them.
+func GroupAt(instrs []*Instr, k int) []*Instr {
+	number := instrs[k].Access().Group
+	belongs := func(k int) bool {
+		return number != 0 && k >= 0 && k < len(instrs) && instrs[k].Access() != nil && instrs[k].Access().Group == number
+	}
+	if belongs(k - 1) {
+		return nil
+	}
+	end := k + 1
+	for belongs(end) {
+		end++
+	}
+	return instrs[k:end]
 }
 
 // The i32 words of a Roster's entry: the block that holds a cell, a range of its rows, and its index on each axis.
@@ -130,8 +181,20 @@ func (in *Instr) Check(k int) (x, limit *Instr) { return in.Args[1+2*k], in.Args
 
 // AccessType is the type of the value that a Read, Write or Modify moves.
 func (in *Instr) AccessType() types.Type {
-	if in.Op == Write {
+	if ops[in.Op].takesValue {
 		return in.Value().Type
 	}
 	return in.Type
+}
+
+// QuantisedComponent returns a quantised component that an access to a Buffer may go to, or nil.
+func (in *Instr) QuantisedComponent() *Component {
+	if in.Buffer() != nil {
+		for _, c := range in.Place().Components() {
+			if c.Layout.IsQuantised() {
+				return c
+			}
+		}
+	}
+	return nil
 }

@@ -1,14 +1,33 @@
 package ir
 
+// Stage is how far a kernel has been lowered. The verifier refuses an operation outside its stages.
+type Stage uint8
+
+// The stages.
+const (
+	Source    Stage = iota // what the user wrote
+	Loops                  // loops over bounds and their schedules; accesses are still cells of buffers
+	Addresses              // accesses are addresses with guards
+	Lanes                  // a plan: the width of each loop, and the shape of each value and access
+)
+
+var stageNames = []string{"source", "loops", "memory", "lanes"}
+
+func (s Stage) String() string { return stageNames[s] }
+
 // Op is an operation. Arithmetic is total: integers wrap, and no operand makes it undefined.
 type Op uint8
 
-// The operations. Unless a comment says otherwise, the operands and the result have one type.
+// The operations, with their printed forms. One that is pure prints as
+//
+//	%3: f32 = add %1, %2
+//
+// and unless a comment says otherwise, its operands and its result have one type.
 const (
 	Invalid Op = iota
-	Const      // Bits
-	Slot       // the launch slot numbered Bits: an argument, or an array's extent or stride
-	Input      // one of a Block's Params
+	Const      // 7, 1.5, true, 7:u64, 1.5:f64; held in Bits
+	Slot       // $n, $a.shape0, $a.stride0; the launch slot numbered Bits
+	Input      // one of a Block's Params, as in {(%1: i32)
 
 	Neg
 	Abs
@@ -31,6 +50,7 @@ const (
 	Log
 	Cast    // to Type; to u1 it means "non-zero"; a float out of an integer's range gives some integer
 	BitCast // to a Type of the same size
+	Widen   // an i32 index to an i64, taking it that no lane has wrapped: its stride from lane to lane stays
 
 	Add
 	Sub
@@ -59,46 +79,60 @@ const (
 	Fma    // a*b + c, rounded once where the CPU can
 	Select // u1 condition, then, else
 
-	Declare // brings Var into scope, zeroed
-	Load    // Place
-	Store   // Place, then the value
-	Atomic  // Place, then the operand of Update (Add Sub Mul Min Max And Or Xor); gives the old value
-	Address // of a Place, as a u64: for ti.get_addr and by-reference arguments
+	// These take a Place: a variable, as #v or #v %entry, or a buffer, as @x %i, %j, %component.
 
-	Read   // a Load after the layout pass; see Access
-	Write  // a Store after the layout pass
-	Modify // an Atomic after the layout pass
-	Locate // an Address after the layout pass
-	Claim  // a Read of a pointer or a flag that activates it if it is 0; fails with Message
-	Swap   // an access, the expected value and a new one: writes the new one if it finds the other; gives what it found
+	Declare    // declare #v [type=f32 len=3]; brings a variable into scope, zeroed
+	Load       // %2: f32 = load @x %1, 0
+	Store      // store @x %1, 0, %value
+	Atomic     // %2: f32 = atomic.add @x %1, 0, %operand; or sub mul min max and or xor; gives the old value
+	Address    // %2: u64 = address @x %1, 0; for ti.get_addr and by-reference arguments
+	Scatter    // scatter.add @x %1, 0, %operand; a sum that nothing reads during its task, so threads may sum apart
+	PlainStore // plainstore @x %1, 0, %value; to a quantised cell, by loading and storing its word
 
-	// After the layout pass only Deactivate and Append remain, with the level numbered Bits and the gate's offset.
-	IsActive   // Node and an i32 for each of its indices; gives u1
-	Activate   // as IsActive; gives nothing
-	Deactivate // as Activate; for a dynamic Node, the indices of the list, without the last
-	Append     // a dynamic Node and the indices of a list; lengthens it by one and gives the old length
-	Length     // as Append, but changes nothing
-	// Roster lists the active cells of the level numbered Bits in Node's tree. Its operands are a number for the loop,
-	// the rows of a cell and the most rows for an entry. Its Results are the i64 distance in words from the tree to
-	// the entries, and their count. It fails with Message.
+	// These take an Access, with its index and checks: [storage=t scale=4 checks=1] %index, %x, %limit.
+
+	Read   // %2: f32 = read ACCESS
+	Write  // write ACCESS, %value
+	Modify // %2: f32 = modify.add ACCESS, %operand; atomically; without a result if the old value is not wanted
+	Locate // %2: u64 = locate ACCESS
+	Claim  // %2: i32 = claim ACCESS; reads a pointer or a flag, and first activates it if it is 0
+	Swap   // %2: u32 = swap ACCESS, %expected, %new; writes if it finds what it expects; gives what it found
+
+	// These take a node and its indices: t.1 %i, %j. From the stage Addresses on only Deactivate and Append remain,
+	// with the number of a level and the offset of its gate: deactivate.2 t.1 %offset.
+
+	IsActive   // %2: u1 = isactive NODE
+	Activate   // activate NODE
+	Deactivate // deactivate NODE; for a dynamic node, the indices of the list, without the last
+	Append     // %2: i32 = append NODE; of a list; lengthens it by one and gives the old length
+	Length     // %2: i32 = length NODE; of a list
+
+	// Roster lists the active cells of a level: %1 = roster.LEVEL t.2 %loop, %rows, %most. The operands are a number
+	// for the loop, the rows of a cell and the most rows for an entry. Its Results are the i64 distance in words from
+	// the tree to the entries, and their count.
 	Roster
+	Entry // %2: i32 = entry.WORD t.2 %distance; one word of a roster's entry
+	// Visit says, for the rest of its block, which block of a level's pool lies at a position, so that finding it takes
+	// no walk: visit.LEVEL t.2 %block, and the position on every axis.
+	Visit
 
-	Random // floats in [0, 1), integers over their whole range
-	Print  // Message, with one operand for each of its holes
-	Assert // a u1 condition, then the operands of Message; ends the launch if the condition is false
-	Call   // Callee and its arguments
-	Result // the result numbered Bits of the Call or Roster that is its operand
-	Across // combines the lanes of its operand with Update
+	Random // %1: f32 = random; floats in [0, 1), integers over their whole range
+	Print  // print ?message %1, %2; with an operand for each hole
+	Assert // assert ?message %condition, %1; ends the launch if the condition is false
+	Call   // %2 = call f %1
+	Result // %3: f32 = result.1 %2; of a Call or a Roster
+	Across // %2: f32 = across.add %1; combines the lanes of a value
 
-	If    // a u1 condition, and two Blocks
-	For   // an i32 begin and end for each axis, last axis fastest; or the active cells of Node
-	While // repeats its Body until a Break
-	Scope // runs its Body once: a named block that a Break may leave
-	Task  // runs its Body on several threads, each with a share of the one parallel For in it
+	If      // if %1 { } { }
+	For     // %1 = for [LOOP] %begin, %end {(%2: i32) }; with bounds for each axis, the last fastest
+	While   // %1 = while { }; repeats until a Break
+	Scope   // %1 = scope { }; runs once, and a Break may leave it
+	Task    // task { }; runs on several threads, each with a share of the one parallel For in it
+	Finally // finally { } { }; runs the second block after the first, even if the launch ends there; no jump leaves it
 
-	Break    // leaves Target, a For, While or Scope, from any depth
-	Continue // ends this iteration of Target, from any depth
-	Return   // leaves the kernel or Function with its results
+	Break    // break %1; leaves a For, While or Scope, from any depth
+	Continue // continue %1; ends this iteration of a loop, from any depth
+	Return   // return %1, %2; leaves the kernel or Function with its results
 
 	opCount
 )
@@ -132,95 +166,99 @@ var ops = [opCount]struct {
 	class       Class
 	domain      domain
 	commutative bool
+	from, gone  Stage // it is legal from one stage on, and if gone is set, only before that
+	payload     payloadKind
+	updates     bool // Bits is an operation
+	takesValue  bool // its last operand goes into memory
+	blocks      int
 }{
 	Invalid: {name: "invalid"},
 	Const:   {name: "const"},
 	Slot:    {name: "slot"},
 	Input:   {name: "input"},
 
-	Neg:       {"neg", Unary, anyType, false},
-	Abs:       {"abs", Unary, anyType, false},
-	Not:       {"not", Unary, intsOnly, false},
-	Popcount:  {"popcount", Unary, intsOnly, false},
-	Clz:       {"clz", Unary, intsOnly, false},
-	Sqrt:      {"sqrt", Unary, floatsOnly, false},
-	Floor:     {"floor", Unary, floatsOnly, false},
-	Ceil:      {"ceil", Unary, floatsOnly, false},
-	Round:     {"round", Unary, floatsOnly, false},
-	RoundEven: {"roundeven", Unary, floatsOnly, false},
-	Trunc:     {"trunc", Unary, floatsOnly, false},
-	Sin:       {"sin", Unary, floatsOnly, false},
-	Cos:       {"cos", Unary, floatsOnly, false},
-	Tan:       {"tan", Unary, floatsOnly, false},
-	Asin:      {"asin", Unary, floatsOnly, false},
-	Acos:      {"acos", Unary, floatsOnly, false},
-	Tanh:      {"tanh", Unary, floatsOnly, false},
-	Exp:       {"exp", Unary, floatsOnly, false},
-	Log:       {"log", Unary, floatsOnly, false},
-	Cast:      {"cast", Unary, anyType, false},
-	BitCast:   {"bitcast", Unary, anyType, false},
-
-	Add:       {"add", Binary, anyType, true},
-	Sub:       {"sub", Binary, anyType, false},
-	Mul:       {"mul", Binary, anyType, true},
-	Div:       {"div", Binary, anyType, false},
-	Rem:       {"rem", Binary, anyType, false},
-	FloorDiv:  {"floordiv", Binary, anyType, false},
-	Mod:       {"mod", Binary, anyType, false},
-	Min:       {"min", Binary, anyType, true},
-	Max:       {"max", Binary, anyType, true},
-	And:       {"and", Binary, intsOnly, true},
-	Or:        {"or", Binary, intsOnly, true},
-	Xor:       {"xor", Binary, intsOnly, true},
-	Shl:       {"shl", Binary, intsOnly, false},
-	Shr:       {"shr", Binary, intsOnly, false},
-	Pow:       {"pow", Binary, floatsOnly, false},
-	Atan2:     {"atan2", Binary, floatsOnly, false},
-	Surrogate: {"surrogate", Binary, floatsOnly, false},
-	PowInt:    {"powint", Binary, anyType, false},
-
-	Eq: {"eq", Comparison, anyType, true},
-	Ne: {"ne", Comparison, anyType, true},
-	Lt: {"lt", Comparison, anyType, false},
-	Le: {"le", Comparison, anyType, false},
-
-	Fma:    {"fma", Ternary, floatsOnly, false},
-	Select: {"select", Ternary, anyType, false},
-
-	Declare: {name: "declare", class: Memory},
-	Load:    {name: "load", class: Memory},
-	Store:   {name: "store", class: Memory},
-	Atomic:  {name: "atomic", class: Memory},
-	Address: {name: "address", class: Memory},
-	Read:    {name: "read", class: Memory},
-	Write:   {name: "write", class: Memory},
-	Modify:  {name: "modify", class: Memory},
-	Locate:  {name: "locate", class: Memory},
-	Claim:   {name: "claim", class: Memory},
-	Swap:    {name: "swap", class: Memory},
-
-	IsActive:   {name: "isactive", class: Effect},
-	Activate:   {name: "activate", class: Effect},
-	Deactivate: {name: "deactivate", class: Effect},
-	Append:     {name: "append", class: Effect},
-	Length:     {name: "length", class: Effect},
-	Roster:     {name: "roster", class: Effect},
-	Random:     {name: "random", class: Effect},
-	Print:      {name: "print", class: Effect},
-	Assert:     {name: "assert", class: Effect},
-	Call:       {name: "call", class: Effect},
+	Neg:        {name: "neg", class: Unary},
+	Abs:        {name: "abs", class: Unary},
+	Not:        {name: "not", class: Unary, domain: intsOnly},
+	Popcount:   {name: "popcount", class: Unary, domain: intsOnly},
+	Clz:        {name: "clz", class: Unary, domain: intsOnly},
+	Sqrt:       {name: "sqrt", class: Unary, domain: floatsOnly},
+	Floor:      {name: "floor", class: Unary, domain: floatsOnly},
+	Ceil:       {name: "ceil", class: Unary, domain: floatsOnly},
+	Round:      {name: "round", class: Unary, domain: floatsOnly, gone: Lanes},
+	RoundEven:  {name: "roundeven", class: Unary, domain: floatsOnly},
+	Trunc:      {name: "trunc", class: Unary, domain: floatsOnly},
+	Sin:        {name: "sin", class: Unary, domain: floatsOnly},
+	Cos:        {name: "cos", class: Unary, domain: floatsOnly},
+	Tan:        {name: "tan", class: Unary, domain: floatsOnly},
+	Asin:       {name: "asin", class: Unary, domain: floatsOnly},
+	Acos:       {name: "acos", class: Unary, domain: floatsOnly},
+	Tanh:       {name: "tanh", class: Unary, domain: floatsOnly},
+	Exp:        {name: "exp", class: Unary, domain: floatsOnly},
+	Log:        {name: "log", class: Unary, domain: floatsOnly},
+	Cast:       {name: "cast", class: Unary},
+	BitCast:    {name: "bitcast", class: Unary},
+	Widen:      {name: "widen", class: Unary, from: Loops},
+	Add:        {name: "add", class: Binary, commutative: true},
+	Mul:        {name: "mul", class: Binary, commutative: true},
+	Min:        {name: "min", class: Binary, commutative: true},
+	Max:        {name: "max", class: Binary, commutative: true},
+	Sub:        {name: "sub", class: Binary},
+	Div:        {name: "div", class: Binary},
+	Rem:        {name: "rem", class: Binary},
+	FloorDiv:   {name: "floordiv", class: Binary, gone: Lanes},
+	Mod:        {name: "mod", class: Binary, gone: Lanes},
+	PowInt:     {name: "powint", class: Binary, gone: Lanes},
+	And:        {name: "and", class: Binary, domain: intsOnly, commutative: true},
+	Or:         {name: "or", class: Binary, domain: intsOnly, commutative: true},
+	Xor:        {name: "xor", class: Binary, domain: intsOnly, commutative: true},
+	Shl:        {name: "shl", class: Binary, domain: intsOnly},
+	Shr:        {name: "shr", class: Binary, domain: intsOnly},
+	Pow:        {name: "pow", class: Binary, domain: floatsOnly},
+	Atan2:      {name: "atan2", class: Binary, domain: floatsOnly},
+	Surrogate:  {name: "surrogate", class: Binary, domain: floatsOnly, gone: Loops},
+	Eq:         {name: "eq", class: Comparison, commutative: true},
+	Ne:         {name: "ne", class: Comparison, commutative: true},
+	Lt:         {name: "lt", class: Comparison},
+	Le:         {name: "le", class: Comparison},
+	Fma:        {name: "fma", class: Ternary, domain: floatsOnly},
+	Select:     {name: "select", class: Ternary},
+	Declare:    {name: "declare", class: Memory, payload: aVar},
+	Load:       {name: "load", class: Memory, payload: aVar | aBuffer},
+	Store:      {name: "store", class: Memory, payload: aVar | aBuffer, takesValue: true},
+	Atomic:     {name: "atomic", class: Memory, payload: aVar | aBuffer, takesValue: true, updates: true, gone: Addresses},
+	Address:    {name: "address", class: Memory, payload: aVar | aBuffer, gone: Addresses},
+	Scatter:    {name: "scatter", class: Memory, payload: aBuffer, takesValue: true, updates: true, from: Loops, gone: Addresses},
+	PlainStore: {name: "plainstore", class: Memory, payload: aBuffer, takesValue: true, from: Loops, gone: Addresses},
+	Read:       {name: "read", class: Memory, payload: anAccess, from: Addresses},
+	Locate:     {name: "locate", class: Memory, payload: anAccess, from: Addresses},
+	Claim:      {name: "claim", class: Memory, payload: anAccess, from: Addresses},
+	Write:      {name: "write", class: Memory, payload: anAccess, takesValue: true, from: Addresses},
+	Swap:       {name: "swap", class: Memory, payload: anAccess, takesValue: true, from: Addresses},
+	Modify:     {name: "modify", class: Memory, payload: anAccess, takesValue: true, updates: true, from: Addresses},
+	IsActive:   {name: "isactive", class: Effect, payload: aNode, gone: Addresses},
+	Activate:   {name: "activate", class: Effect, payload: aNode, gone: Addresses},
+	Length:     {name: "length", class: Effect, payload: aNode, gone: Addresses},
+	Deactivate: {name: "deactivate", class: Effect, payload: aNode},
+	Append:     {name: "append", class: Effect, payload: aNode},
+	Roster:     {name: "roster", class: Effect, payload: aNode, from: Loops},
+	Entry:      {name: "entry", class: Effect, payload: aNode, from: Loops, gone: Addresses},
+	Visit:      {name: "visit", class: Effect, payload: aNode, from: Loops, gone: Addresses},
+	Random:     {name: "random", class: Effect, gone: Loops},
+	Print:      {name: "print", class: Effect, payload: aMessage},
+	Assert:     {name: "assert", class: Effect, payload: aMessage},
+	Call:       {name: "call", class: Effect, payload: aFunction},
 	Result:     {name: "result", class: Effect},
-	Across:     {name: "across", class: Effect},
-
-	If:    {name: "if", class: Construct},
-	For:   {name: "for", class: Construct},
-	While: {name: "while", class: Construct},
-	Scope: {name: "scope", class: Construct},
-	Task:  {name: "task", class: Construct},
-
-	Break:    {name: "break", class: Jump},
-	Continue: {name: "continue", class: Jump},
-	Return:   {name: "return", class: Jump},
+	Across:     {name: "across", class: Effect, updates: true, from: Loops},
+	If:         {name: "if", class: Construct, blocks: 2},
+	For:        {name: "for", class: Construct, payload: aLoop, blocks: 1},
+	While:      {name: "while", class: Construct, blocks: 1},
+	Scope:      {name: "scope", class: Construct, blocks: 1},
+	Task:       {name: "task", class: Construct, blocks: 1, from: Loops},
+	Finally:    {name: "finally", class: Construct, blocks: 2, from: Loops},
+	Break:      {name: "break", class: Jump, payload: aTarget},
+	Continue:   {name: "continue", class: Jump, payload: aTarget},
+	Return:     {name: "return", class: Jump},
 }
 
 func (op Op) String() string { return ops[op].name }

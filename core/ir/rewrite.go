@@ -68,3 +68,21 @@ func (r *Rewriter) Keep(in *Instr) *Instr {
 	}
 	return value
 }
+
+// Prepend puts at the start of a block what build emits.
+func (b *Block) Prepend(site *Site, build func(b *Builder)) {
+	start := new(Block)
+	build(&Builder{Block: start, Site: site})
+	b.Instrs = append(start.Instrs, b.Instrs...)
+}
+
+// Substitute makes a block use other values in place of some.
+func (b *Block) Substitute(replacements map[*Instr]*Instr) {
+	b.Walk(func(in *Instr) {
+		for k, arg := range in.Args {
+			if replacement := replacements[arg]; replacement != nil {
+				in.Args[k] = replacement
+			}
+		}
+	})
+}

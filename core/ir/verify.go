@@ -8,9 +8,9 @@ import (
 	"github.com/taichi-go/taichi_go/core/types"
 )
 
-// Verify checks the kernel's scopes, jumps and types. An error is a bug in the compiler.
+// Verify checks the kernel's scopes, jumps and types, and that it keeps to its stage. An error is a bug in the compiler.
 func (k *Kernel) Verify() error {
-	v := verifier{visible: map[*Instr]bool{}, declared: map[*Var]bool{}}
+	v := verifier{stage: k.Stage, visible: map[*Instr]bool{}, declared: map[*Var]bool{}}
 	for _, result := range k.Results {
 		v.results = append(v.results, result.Type)
 	}
@@ -27,6 +27,7 @@ func (k *Kernel) Verify() error {
 }
 
 type verifier struct {
+	stage    Stage
 	visible  map[*Instr]bool
 	declared map[*Var]bool
 	open     []*Instr // the constructs around the current instruction
@@ -38,7 +39,10 @@ func (v *verifier) block(b *Block) error {
 		v.visible[param] = true
 	}
 	for k, in := range b.Instrs {
-		err := v.scopes(in)
+		err := v.legal(in)
+		if err == nil {
+			err = v.scopes(in)
+		}
 		if err == nil && in.Op.Class() == Jump && k != len(b.Instrs)-1 {
 			err = errors.New("code follows a jump")
 		}
@@ -63,10 +67,42 @@ func (v *verifier) block(b *Block) error {
 	for _, in := range slices.Concat(b.Params, b.Instrs) {
 		delete(v.visible, in)
 		if in.Op == Declare {
-			delete(v.declared, in.Var)
+			delete(v.declared, in.Var())
 		}
 	}
 	return nil
+}
+
+func (v *verifier) legal(in *Instr) error {
+	op, payload := ops[in.Op], payloadKind(0)
+	if in.Aux != nil {
+		payload = in.Aux.kind()
+	}
+	switch {
+	case payload&op.payload == 0 && payload|op.payload != 0 || len(in.Blocks) != op.blocks:
+		return errors.New("it has the wrong payload or blocks")
+	case v.stage < op.from || op.gone != 0 && v.stage >= op.gone || !v.suitsStage(in):
+		return fmt.Errorf("it does not belong in the stage %s", v.stage)
+	}
+	return nil
+}
+
+// suitsStage checks the operations that stay from one stage to the next, but in a narrower form.
+func (v *verifier) suitsStage(in *Instr) bool {
+	switch {
+	case v.stage < Lanes && (in.Shape != Shape{} || in.Flags&(Divergent|Blended) != 0 || in.HasLanes()):
+		return false
+	case v.stage == Lanes && in.Op != Across && in.Flags&Divergent == 0 && in.Shape.Kind == Uniform && !in.Writes() &&
+		slices.ContainsFunc(in.Args, func(arg *Instr) bool { return arg.Shape.Kind == Varying }):
+		return in.Type == types.Void && len(in.Blocks) == 0
+	case in.Op == For && v.stage > Source && in.Node() != nil:
+		return v.stage == Loops && in.Node().Layout.IsSparse()
+	case in.Op == For && v.stage > Source:
+		return len(in.Args) == 2 || in.Loop().Parallel && len(in.Args) > 0
+	case (in.Op == Load || in.Op == Store) && v.stage >= Addresses:
+		return in.Var() != nil && !in.Var().InMemory && len(in.Place().Index) == 0
+	}
+	return in.Access() == nil || in.Var() == nil || in.Var().InMemory
 }
 
 func (v *verifier) scopes(in *Instr) error {
@@ -79,11 +115,12 @@ func (v *verifier) scopes(in *Instr) error {
 	case v.visible[in] || in.Op.Class() == Leaf:
 		return errors.New("it may not stand here")
 	case in.Op == Declare:
-		v.declared[in.Var] = true
-	case in.Var != nil && !v.declared[in.Var] && !v.visible[in.Var.Ref]:
-		return fmt.Errorf("%s is not in scope", in.Var.Name)
+		v.declared[in.Var()] = true
+	case in.Var() != nil && !v.declared[in.Var()] && !v.visible[in.Var().Ref]:
+		return fmt.Errorf("%s is not in scope", in.Var().Name)
 	case in.Op == Break || in.Op == Continue:
-		if !slices.Contains(v.open, in.Target) || in.Target.Op == If || in.Op == Continue && !in.Target.Op.IsLoop() {
+		at, sealed := slices.Index(v.open, in.Target()), func(c *Instr) bool { return c.Op == Task || c.Op == Finally }
+		if at < 0 || in.Target().Op == If || in.Op == Continue && !in.Target().Op.IsLoop() || slices.ContainsFunc(v.open[at:], sealed) {
 			return errors.New("its target is no enclosing loop or scope")
 		}
 	}
@@ -107,24 +144,24 @@ func (v *verifier) wellTyped(in *Instr) bool {
 		return pureWellTyped(in)
 	}
 	switch in.Op {
-	case Load, Store, Atomic, Address:
+	case Load, Store, Atomic, Address, Scatter, PlainStore:
 		return placeWellTyped(in)
 	case Swap:
-		return len(in.Args) == 3+2*in.Access.Checks
+		return len(in.Args) == 3+2*in.Access().Checks
 	case Read, Locate, Claim:
-		return len(in.Args) == 1+2*in.Access.Checks
+		return len(in.Args) == 1+2*in.Access().Checks
 	case Write, Modify:
-		return len(in.Args) == 2+2*in.Access.Checks
+		return len(in.Args) == 2+2*in.Access().Checks
 	case If:
 		return len(in.Args) == 1 && in.Args[0].Type == types.U1 && len(in.Blocks) == 2
 	case For:
-		return allOfType(in.Args, types.I32) && (in.Node != nil || len(in.Args) == 2*len(in.Body().Params))
+		return allOfType(in.Args, types.I32) && (in.Node() != nil || len(in.Args) == 2*len(in.Body().Params))
 	case Print:
-		return slices.Equal(typesOf(in.Args), in.Message.Holes())
+		return slices.Equal(typesOf(in.Args), in.Message().Holes())
 	case Assert:
-		return in.Args[0].Type == types.U1 && slices.Equal(typesOf(in.Args[1:]), in.Message.Holes())
+		return in.Args[0].Type == types.U1 && slices.Equal(typesOf(in.Args[1:]), in.Message().Holes())
 	case Call:
-		return slices.Equal(typesOf(in.Args), typesOf(in.Callee.Body.Params))
+		return slices.Equal(typesOf(in.Args), typesOf(in.Callee().Body.Params))
 	case Return:
 		return slices.Equal(typesOf(in.Args), v.results)
 	}
@@ -152,6 +189,8 @@ func pureWellTyped(in *Instr) bool {
 	switch {
 	case in.Op == Cast:
 		return true
+	case in.Op == Widen:
+		return t == types.I32 && in.Type == types.I64
 	case in.Op == BitCast:
 		return t.Bits() == in.Type.Bits()
 	case in.Op == PowInt:
@@ -168,14 +207,14 @@ func pureWellTyped(in *Instr) bool {
 func placeWellTyped(in *Instr) bool {
 	p := in.Place()
 	switch {
-	case (p.Var == nil) == (p.Buffer == nil) || !allOfType(p.Index, types.I32):
+	case !allOfType(p.Index, types.I32):
 		return false
 	case p.Buffer != nil && len(p.Index) != p.Buffer.Rank+1:
 		return false
 	case p.Var != nil && (len(p.Index) > 1 || p.Var.Len > 1 && len(p.Index) == 0):
 		return false
-	case (in.Op == Store || in.Op == Atomic) && in.Value().Type != p.Type():
+	case ops[in.Op].takesValue && in.Value().Type != p.Type():
 		return false
 	}
-	return in.Op == Store || in.Op == Address || in.Type == p.Type()
+	return in.Op != Load && in.Op != Atomic || in.Type == p.Type()
 }

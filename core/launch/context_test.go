@@ -92,7 +92,7 @@ func arraySignature() *Signature {
 	kernel := ir.NewKernel("step", ir.Options{})
 	target := kernel.AddArray("target", types.F32, 2, nil, false)
 	kernel.AddArray("source", types.F32, 2, nil, false)
-	kernel.Body.Instrs = []*ir.Instr{{Op: ir.Store, Buffer: target}}
+	kernel.Body.Instrs = []*ir.Instr{{Op: ir.Store, Aux: target}}
 	return SignatureOf(kernel)
 }
 

@@ -38,3 +38,14 @@ func (n *Node) Start() int64 {
 	}
 	return start
 }
+
+// IndexOrder returns a dense node's indices from the slowest in memory to the fastest, if its cells are one flat array
+// in that order. It returns false for blocked storage and for rows with gaps between them.
+func (n *Node) IndexOrder() (order []int, flat bool) {
+	digits := Merged(n.Digits())
+	flat = len(digits) == len(n.UsedAxes())
+	for k, digit := range digits {
+		order, flat = append(order, digit.Index), flat && (k == 0 || digits[k-1].Stride == digit.Stride*digit.Size)
+	}
+	return order, flat
+}

@@ -1,5 +1,7 @@
 package layout
 
+import "slices"
+
 // Spot is where something lies within a block: Start bytes in, plus its digits. Their Index is the number of an
 // axis, and their Weight counts within the block.
 type Spot struct {
@@ -107,4 +109,22 @@ func Merged(digits []Digit) []Digit {
 		merged = append(merged, digit)
 	}
 	return merged
+}
+
+// Visiting returns the level whose active cells a loop over n lists beforehand, or nil if there is none, and the
+// bitmasked node whose flags the loop tests as it goes, if its cells are the loop's own.
+func (n *Node) Visiting() (listed *Level, flagged *Node) {
+	single := true
+	for ; n != nil; n = n.Parent {
+		for _, level := range slices.Backward(n.Levels) {
+			switch {
+			case level.Kind == Bitmasked && single && flagged == nil:
+				flagged = n
+			case level.Kind != Dense:
+				return level, flagged
+			}
+		}
+		single = single && !slices.ContainsFunc(n.Sizes, func(size int64) bool { return size > 1 })
+	}
+	return nil, flagged
 }

@@ -1,122 +1,130 @@
-// Package passes takes a kernel from the transformer's IR to the form that the code generator needs: every loop
-// scheduled, every access an address with its guards, and only the operations that a CPU has.
+// Package passes is the table of the passes that take a kernel from the transformer to the code generator, and its
+// driver. The passes themselves are in the packages below, by subject, and share nothing but the IR.
 package passes
 
 import (
-	"fmt"
-
-	"github.com/taichi-go/taichi_go/core/analysis"
-	"github.com/taichi-go/taichi_go/core/inline"
+	"github.com/taichi-go/taichi_go/core/cost"
 	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/passes/loop"
+	"github.com/taichi-go/taichi_go/core/passes/memory"
+	"github.com/taichi-go/taichi_go/core/passes/parallel"
+	"github.com/taichi-go/taichi_go/core/passes/scalar"
+	"github.com/taichi-go/taichi_go/core/passes/source"
+	"github.com/taichi-go/taichi_go/core/passes/vector"
 )
 
-// Target is what the passes need to know of the CPU.
-type Target struct {
-	VectorBytes      int  // the width of a SIMD register
-	WideRegisters    bool // it also has registers of twice that width
-	FusedMultiplyAdd bool // Fma rounds once
-}
+type need uint8
 
-// UserError is a fault in the user's program that a pass finds.
-type UserError struct {
-	Site *ir.Site
-	Text string
-}
-
-func (e *UserError) Error() string { return e.Text }
-
-// unit is a kernel on its way through the passes.
-type unit struct {
-	*ir.Kernel
-	variant  ir.Variant
-	target   Target
-	aliasing analysis.Aliasing
-	// partials are the variables in which a thread and a lane gather their share of a parallel reduction.
-	partials map[*ir.Var]bool
-	// reductions lists, for each serial loop that could use lanes, the variables that it accumulates into.
-	reductions map[*ir.Instr][]reduction
-	// awaitsDerivative holds fast math back, which would put singularities into derivatives: x**1.5 as x*sqrt(x).
-	awaitsDerivative bool
-	warnings         []Report
-	sparseState
-}
-
-func newUnit(kernel *ir.Kernel, variant ir.Variant, target Target) *unit {
-	return &unit{
-		Kernel: kernel, variant: variant, target: target, aliasing: analysis.Aliasing{Overlap: variant.Overlap},
-		partials: map[*ir.Var]bool{}, reductions: map[*ir.Instr][]reduction{}, sparseState: newSparseState(),
-		awaitsDerivative: kernel.Options.Autodiff == ir.Forward || kernel.Options.Autodiff == ir.Reverse,
-	}
-}
+const (
+	optional need = iota // the kernel gives the same results without it
+	required
+	forDerivative // required in a kernel that is differentiated, and left out of any other
+)
 
 type pass struct {
-	name string
-	run  func(*unit) error
+	name         string
+	run          any // a func of the kernel and perhaps the target, which may return an error
+	takes, gives ir.Stage
+	need         need
 }
 
-// always adapts a pass that cannot fail.
-func always(run func(*unit)) func(*unit) error {
-	return func(u *unit) error {
-		run(u)
-		return nil
+func (p pass) apply(k *ir.Kernel, target cost.Target) (err error) {
+	switch run := p.run.(type) {
+	case func(*ir.Kernel):
+		run(k)
+	case func(*ir.Kernel, cost.Target):
+		run(k, target)
+	default:
+		err = run.(func(*ir.Kernel) error)(k)
 	}
+	k.Stage = p.gives
+	return err
 }
-
-// maxInlined bounds what inlining real functions may add, since keeping a kernel small is one reason to write them.
-const maxInlined = 10_000
 
 var pipeline = []pass{
-	// What must fail or be drawn is fixed first, while the code still does exactly what the user wrote.
-	{"checks", always(insertChecks)},
-	{"references", checkQuantisedAccesses},
-	{"short extents", always(fixShortExtents)},
-	{"serial loops", always(nestSerialLoops)},
-	{"calls", always(func(u *unit) { inline.Calls(u.Kernel, maxInlined) })},
-	{"random", always(lowerRandom)},
-	{"tidy", always(tidy)},
-	{"derivatives", differentiate},
-	// Selects hide branches from derivatives, so they come only now.
-	{"selects", always(convertBranches)},
-	{"hoist", always(hoistInvariants)},
-	{"own cells", always(spareActivation)},
-	{"accumulators", always(promoteAccumulators)},
-	{"dependence", always(scheduleParallelLoops)},
-	{"selects", always(convertBranches)},
-	{"inner loops", always(markVectorizableLoops)},
-	{"sparse functions", refuseSparseLoopsInFunctions},
-	{"cells", always(lowerCellLoops)},
-	{"axes", always(arrangeAxes)},
-	{"selects", always(convertBranches)},
-	{"sparse loops", lowerSparseLoops},
-	{"colours", always(skipOtherColour)},
-	{"guards and layout", always(lowerAccesses)},
-	{"expand", always(expandOperations)},
-	{"selects", always(convertBranches)},
-	{"hoist", always(hoistInvariants)},
-	{"group", always(groupAccesses)},
-	{"lanes", always(chooseLanes)},
-	{"guards ahead", always(checkAheadOfLoops)},
-	{"stencils", always(groupStencils)},
+	{"checks", source.InsertChecks, ir.Source, ir.Source, required},
+	{"extents", source.FixExtents, ir.Source, ir.Source, optional},
+	{"nests", loop.NestSerial, ir.Source, ir.Source, required},
+	{"inline", source.InlineCalls, ir.Source, ir.Source, required},
+	{"random", source.LowerRandom, ir.Source, ir.Source, required},
+	{"exits", scalar.RemoveEarlyExits, ir.Source, ir.Source, optional},
+	{"promote", scalar.Promote, ir.Source, ir.Source, required},
+	{"unroll", loop.Unroll, ir.Source, ir.Source, optional},
+
+	{"prepare-derivative", source.PrepareDerivative, ir.Source, ir.Source, required},
+	{"primal-nests", loop.NestSerial, ir.Source, ir.Source, forDerivative},
+	{"primal-exits", scalar.RemoveEarlyExits, ir.Source, ir.Source, forDerivative},
+	{"primal-promote", scalar.Promote, ir.Source, ir.Source, forDerivative},
+	{"primal-unroll", loop.Unroll, ir.Source, ir.Source, forDerivative},
+	{"primal-hoist", scalar.Hoist, ir.Source, ir.Source, forDerivative},
+	{"differentiate", source.Differentiate, ir.Source, ir.Source, forDerivative},
+	{"derivative-promote", scalar.Promote, ir.Source, ir.Source, forDerivative},
+	{"derivative-unroll", loop.Unroll, ir.Source, ir.Source, forDerivative},
+
+	{"own-cells", memory.SpareActivation, ir.Source, ir.Source, required},
+	{"cells", loop.CountCells, ir.Source, ir.Loops, required},
+	{"early-ifs", scalar.ConvertIfs, ir.Loops, ir.Loops, optional},
+	{"early-hoist", scalar.Hoist, ir.Loops, ir.Loops, optional},
+	{"version", loop.Version, ir.Loops, ir.Loops, optional},
+	{"tasks", parallel.OpenTasks, ir.Loops, ir.Loops, required},
+	{"reductions", parallel.PrivatiseReductions, ir.Loops, ir.Loops, optional},
+	{"schedule", parallel.Schedule, ir.Loops, ir.Loops, optional},
+	{"ifs", scalar.ConvertIfs, ir.Loops, ir.Loops, optional},
+	{"hoist", scalar.Hoist, ir.Loops, ir.Loops, optional},
+	{"serial-schedule", parallel.ScheduleSerial, ir.Loops, ir.Loops, optional},
+	{"axes", loop.ArrangeAxes, ir.Loops, ir.Loops, optional},
+	{"rosters", memory.ListActiveCells, ir.Loops, ir.Loops, required},
+	{"colours", loop.SkipOtherColour, ir.Loops, ir.Loops, optional},
+
+	{"addresses", memory.LowerAccesses, ir.Loops, ir.Addresses, required},
+	{"expand", scalar.Expand, ir.Addresses, ir.Addresses, required},
+	{"late-ifs", scalar.ConvertIfs, ir.Addresses, ir.Addresses, optional},
+	{"late-hoist", scalar.Hoist, ir.Addresses, ir.Addresses, optional},
+	{"groups", vector.GroupAccesses, ir.Addresses, ir.Addresses, optional},
+
+	{"lanes", vector.ChooseLanes, ir.Addresses, ir.Lanes, required},
+	{"stencils", vector.GroupStencils, ir.Lanes, ir.Lanes, optional},
+	{"guards-ahead", memory.CheckAhead, ir.Lanes, ir.Lanes, optional},
+	{"plan", vector.Plan, ir.Lanes, ir.Lanes, required},
 }
 
-// VerifyEachPass makes Lower check the IR after every pass, and not only before the first and after the last.
-var VerifyEachPass = false
-
-// Lower runs the passes on a copy of the kernel.
-func Lower(kernel *ir.Kernel, variant ir.Variant, target Target) (*Lowered, error) {
-	if err := kernel.Verify(); err != nil {
-		return nil, fmt.Errorf("the transformer made invalid IR: %w", err)
-	}
-	u := newUnit(kernel.Clone(), variant, target)
-	for k, p := range pipeline {
-		if err := p.run(u); err != nil {
-			return nil, err
-		}
-		if VerifyEachPass || k == len(pipeline)-1 {
-			if err := u.Verify(); err != nil {
-				return nil, fmt.Errorf("the IR is invalid after the pass %q: %w", p.name, err)
-			}
-		}
-	}
-	return newLowered(u), nil
+// order holds what the stages do not say already. A test checks the table against it.
+var order = []struct{ first, then, reason string }{
+	{"checks", "extents", "a clamp or a check of bounds asks for extents"},
+	{"checks", "promote", "a division whose result is unused must still fail"},
+	{"checks", "random", "debug mode must not report the generator's own overflow"},
+	{"nests", "inline", "the loops of a real function are never parallel, and a jump out of one is still a Return"},
+	{"nests", "random", "only a parallel loop gives each iteration a stream"},
+	{"inline", "random", "a call takes the address of the stream's counter, which keeps it out of a register"},
+	{"random", "exits", "moving code between branches must not change which draw comes first"},
+	{"exits", "promote", "a scope that nothing leaves any more dissolves"},
+	{"promote", "unroll", "bounds must have become constants"},
+	{"unroll", "prepare-derivative", "an unrolled loop carries no variable, so the loop around it can stay parallel"},
+	{"prepare-derivative", "primal-nests", "it makes loops serial"},
+	{"primal-nests", "primal-exits", "a Continue belongs to the innermost loop of a nest"},
+	{"primal-exits", "primal-promote", "as for exits"},
+	{"primal-promote", "primal-unroll", "as for unroll"},
+	{"primal-unroll", "primal-hoist", "unrolling makes more values invariant"},
+	{"primal-hoist", "differentiate", "the dependence query decides which loops run backward"},
+	{"differentiate", "derivative-promote", "adjoints are variables that Atomics add to"},
+	{"derivative-promote", "derivative-unroll", "as for unroll"},
+	{"differentiate", "early-ifs", "a branch that is not taken passes no gradient, but a select would"},
+	{"differentiate", "own-cells", "the writes of a gradient go to own cells too"},
+	{"early-ifs", "early-hoist", "a select can be hoisted, and a branch cannot"},
+	{"early-hoist", "version", "the tests are of values from outside the loop"},
+	{"version", "tasks", "the serial code makes the tests, and each version is a task"},
+	{"tasks", "reductions", "each thread needs its own partial results"},
+	{"reductions", "schedule", "a reduction would look like a conflict, or become a contended update"},
+	{"schedule", "ifs", "updates have become loads and stores, which can be reused"},
+	{"ifs", "hoist", "as for early-hoist"},
+	{"hoist", "serial-schedule", "the dependence query takes only hoisted values to be invariant"},
+	{"serial-schedule", "axes", "a short axis that moves into the body must not get lanes"},
+	{"serial-schedule", "rosters", "the loops over a block keep the verdict on the whole loop"},
+	{"axes", "colours", "the colour alternates along the axis that is last in the end"},
+	{"rosters", "colours", "the loops over a block can be halved too"},
+	{"expand", "late-ifs", "expansions repeat each other's work"},
+	{"late-ifs", "late-hoist", "as for early-hoist"},
+	{"late-hoist", "groups", "the members of a group must stay adjacent, and their addresses be the same values"},
+	{"stencils", "plan", "a stencil is a form of access"},
+	{"guards-ahead", "plan", "it copies loops"},
 }

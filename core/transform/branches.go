@@ -29,7 +29,7 @@ func (t *ASTTransformer) isCheap(block *ir.Block) bool {
 	return len(block.Instrs) <= 16 && !block.Contains(func(in *ir.Instr) bool {
 		switch in.Op {
 		case ir.Load:
-			return in.Var == nil || len(in.Args) > 0 && in.Args[0].Op != ir.Const
+			return in.Var() == nil || len(in.Args) > 0 && in.Args[0].Op != ir.Const
 		case ir.Add, ir.Sub, ir.Mul:
 			return t.options.Debug // which reports overflow
 		case ir.Neg, ir.Abs, ir.Not, ir.Cast, ir.Min, ir.Max, ir.And, ir.Or, ir.Xor, ir.Select:

@@ -43,9 +43,9 @@ func (p *interpreter) value(in *ir.Instr) *ir.Instr {
 
 func (p *interpreter) cell(in *ir.Instr) **ir.Instr {
 	if position := in.Place().Index; len(position) > 0 {
-		return &p.variables[in.Var][p.value(position[0]).Bits]
+		return &p.variables[in.Var()][p.value(position[0]).Bits]
 	}
-	return &p.variables[in.Var][0]
+	return &p.variables[in.Var()][0]
 }
 
 // run returns the jump that left the block, if one did.
@@ -55,24 +55,24 @@ func (p *interpreter) run(block *ir.Block) *ir.Instr {
 		var jump *ir.Instr
 		switch in.Op {
 		case ir.Declare:
-			p.variables[in.Var] = mapped(make([]int64, in.Var.Len), func(int64) *ir.Instr { return ir.Int(in.Var.Type, 0) })
+			p.variables[in.Var()] = mapped(make([]int64, in.Var().Len), func(int64) *ir.Instr { return ir.Int(in.Var().Type, 0) })
 		case ir.Load:
 			p.values[in] = *p.cell(in)
 		case ir.Store:
 			*p.cell(in) = p.value(in.Value())
 		case ir.Atomic:
 			p.values[in] = *p.cell(in)
-			*p.cell(in) = ir.Fold(&ir.Instr{Op: in.Update, Type: in.Type, Args: []*ir.Instr{p.values[in], p.value(in.Value())}})
+			*p.cell(in) = ir.Fold(&ir.Instr{Op: in.Update(), Type: in.Type, Args: []*ir.Instr{p.values[in], p.value(in.Value())}})
 		case ir.Assert:
 			if args[0].Is(0) {
 				return in
 			}
 		case ir.Call:
 			callee := newInterpreter(p.slots)
-			for k, parameter := range in.Callee.Body.Params {
+			for k, parameter := range in.Callee().Body.Params {
 				callee.values[parameter] = args[k]
 			}
-			callee.run(in.Callee.Body)
+			callee.run(in.Callee().Body)
 			p.calls[in] = callee.results
 		case ir.Result:
 			p.values[in] = p.calls[in.Args[0]][in.Bits]
@@ -92,7 +92,7 @@ func (p *interpreter) run(block *ir.Block) *ir.Instr {
 		default:
 			p.values[in] = ir.Fold(&ir.Instr{Op: in.Op, Type: in.Type, Args: args})
 		}
-		if jump != nil && jump.Target != in {
+		if jump != nil && jump.Target() != in {
 			return jump
 		}
 	}
@@ -100,7 +100,7 @@ func (p *interpreter) run(block *ir.Block) *ir.Instr {
 }
 
 func (p *interpreter) iterate(loop *ir.Instr) *ir.Instr {
-	if jump := p.run(loop.Body()); jump != nil && (jump.Op != ir.Continue || jump.Target != loop) {
+	if jump := p.run(loop.Body()); jump != nil && (jump.Op != ir.Continue || jump.Target() != loop) {
 		return jump
 	}
 	return nil

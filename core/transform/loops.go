@@ -239,12 +239,12 @@ func (t *ASTTransformer) buildContinue() flow {
 
 // leave prepares for a jump out of a loop.
 func (t *ASTTransformer) leave(l *loop, keyword string) {
-	if l.instr == nil || l.instr.Loop == nil || !l.instr.Loop.Parallel {
+	if l.instr == nil || l.instr.Loop() == nil || !l.instr.Loop().Parallel {
 		return
 	}
 	if l.strict {
 		panic(t.mistake(diag.Syntax, "`%s` cannot leave a kernel's outermost loop, whose iterations run in parallel. "+
 			"Put ti.loop_config(serialize=True) before the loop to run them in order.", keyword))
 	}
-	l.instr.Loop.Parallel = false
+	l.instr.Loop().Parallel = false
 }

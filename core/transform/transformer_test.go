@@ -90,7 +90,7 @@ func TestTypesOfExpressions(t *testing.T) {
 	} {
 		kernel := newFakeHost(t, defaultOptions, "def kernel(n: i32):\n x = "+expression).mustCompile(t)
 		declared := find(kernel, ir.Declare)
-		assert.Equal(t, wanted, declared[len(declared)-1].Var.Type, expression)
+		assert.Equal(t, wanted, declared[len(declared)-1].Var().Type, expression)
 	}
 }
 
@@ -172,7 +172,7 @@ func TestWhichLoopsAreParallel(t *testing.T) {
 		"first_factor(n)|" + loop:                                   {false, true},
 	} {
 		kernel := newFakeHost(t, defaultOptions, kernelOf(statements+"return 0")).mustCompile(t)
-		assert.Equal(t, wanted, mapped(find(kernel, ir.For), func(in *ir.Instr) bool { return in.Loop.Parallel }), statements)
+		assert.Equal(t, wanted, mapped(find(kernel, ir.For), func(in *ir.Instr) bool { return in.Loop().Parallel }), statements)
 	}
 }
 
@@ -180,7 +180,7 @@ func TestOnlySharedVariablesAreUpdatedAtomically(t *testing.T) {
 	kernel := newFakeHost(t, defaultOptions, kernelOf(
 		"total = 0|total += 1|for i in range(n):| own = 0| own += i| total += own| total *= 1|return total",
 	)).mustCompile(t)
-	assert.Equal(t, []string{"total"}, mapped(find(kernel, ir.Atomic), func(in *ir.Instr) string { return in.Var.Name }))
+	assert.Equal(t, []string{"total"}, mapped(find(kernel, ir.Atomic), func(in *ir.Instr) string { return in.Var().Name }))
 }
 
 func TestParametersBecomeScalarsAndTemplatesNothing(t *testing.T) {
@@ -243,9 +243,9 @@ func TestStopGradLastsToTheEndOfItsBlock(t *testing.T) {
 	kernel := h.mustCompile(t)
 	var stopped []bool
 	for _, load := range find(kernel, ir.Load) {
-		if load.Buffer != nil {
+		if load.Buffer() != nil {
 			stopped = append(stopped, load.Flags&ir.NoGradient != 0)
-			assert.NotNil(t, load.Buffer.Grad)
+			assert.NotNil(t, load.Buffer().Grad)
 		}
 	}
 	assert.Equal(t, []bool{false, true, false}, stopped)
@@ -255,7 +255,7 @@ func TestStopGradLastsToTheEndOfItsBlock(t *testing.T) {
 func TestFormatsBecomePrintfs(t *testing.T) {
 	kernel := newFakeHost(t, defaultOptions, kernelOf(
 		"print('{{{:<4}}} {x:.2}'.format(n, x=ti.Vector([0.5])), '%d%%' % (n / 2), sep='/')|return 0")).mustCompile(t)
-	shown := mapped(find(kernel, ir.Print)[0].Message.Parts, func(part ir.Part) string { return part.Text + part.Format })
+	shown := mapped(find(kernel, ir.Print)[0].Message().Parts, func(part ir.Part) string { return part.Text + part.Format })
 	assert.Equal(t, []string{"{", "%-4d", "} [", "%.2f", "]/", "", "%\n"}, shown)
 }
 

@@ -9,7 +9,6 @@ import (
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/layout"
 	"github.com/taichi-go/taichi_go/core/types"
@@ -52,35 +51,31 @@ func (p pattern) with(operands []lanes) access {
 	return access{p, operands[0], operands[1], operands[2], operands[3], operands[4], rest[:2*p.checks], rest[2*p.checks:]}
 }
 
-func (f *function) emitAccess(in *ir.Instr) {
-	group := in.Access.Group
+func (f *function) emitAccess(group []*ir.Instr) {
 	if group == nil {
-		group = []*ir.Instr{in}
-	}
-	if in != group[0] {
 		return
 	}
-	a := f.describeAccess(group)
+	in, a := group[0], f.describeAccess(group)
 	var results []lanes
-	switch {
-	case in.Var != nil && f.shapes.Varies(in.Var):
+	switch form := in.Access().Form; {
+	case form == ir.Copies:
 		results = f.accessLaneCopies(in, a)
-	case in.Access.Shifts != nil:
+	case form == ir.Stencil:
 		results = f.accessStencil(a, group)
 	case f.group == nil:
 		results = f.accessOnce(a)
-	case f.isUniformAccess(a):
+	case form == ir.Once:
 		a.values = f.combineLanes(a)
 		results = f.accessOnce(a)
-	case in.Op == ir.Read || in.Op == ir.Write:
+	case form == ir.Even && in.Op != ir.Modify:
 		results = f.accessRegularly(in, a)
-	case a.target >= 0 && a.index.Regular():
+	case form == ir.Even && a.target >= 0:
 		f.sumRegularly(in, a)
 	default:
 		results = f.accessAnyhow(a, true)
 	}
 	for k, result := range results {
-		if f.values[group[k]] = f.cast(result, group[k].Type); f.shapes.Of(group[k]).Kind == analysis.Varying {
+		if f.values[group[k]] = f.cast(result, group[k].Type); group[k].Shape.Kind == ir.Varying {
 			f.values[group[k]] = f.spread(f.values[group[k]])
 		}
 	}
@@ -90,29 +85,29 @@ func (f *function) describeAccess(group []*ir.Instr) access {
 	in := group[0]
 	a := access{
 		pattern: pattern{
-			op: in.Op, update: in.Update, t: storedAs(in.AccessType()), scale: in.Access.Scale, checks: in.Access.Checks, target: -1,
-			silent: in.Access.Warning == nil,
-			padded: in.Var == nil && in.Access.Storage.Tree != nil, wantsOld: in.Op == ir.Modify && f.lifetimes.used[in],
+			op: in.Op, update: in.Update(), t: storedAs(in.AccessType()), scale: in.Access().Scale, checks: in.Access().Checks, target: -1,
+			silent: in.Access().Warning == nil,
+			padded: in.Var() == nil && in.Access().Storage.Tree != nil, wantsOld: in.Op == ir.Modify && in.Type != types.Void,
 		},
-		index: f.get(in.Args[0]), on: f.active(), guards: f.getAll(in.Args[1 : 1+2*in.Access.Checks]),
-		report: integer(types.I64, int64(f.lowered.ReportOf(in))), origin: uniform(types.Void, zeroOf(pointer)),
+		index: f.get(in.Args[0]), on: f.active(), guards: f.getAll(in.Args[1 : 1+2*in.Access().Checks]),
+		report: integer(types.I64, int64(f.reports.of[in])), origin: uniform(types.Void, zeroOf(pointer)),
 	}
-	a.narrow = in.Var != nil || a.padded && in.Access.Storage.Tree.Size() <= math.MaxInt32 || !a.padded && !f.lowered.Variant.Strided
-	if in.Op == ir.Modify && in.Type == types.U1 {
-		a.update = boolUpdates[in.Update]
+	a.narrow = in.Var() != nil || a.padded && in.Access().Storage.Tree.Size() <= math.MaxInt32 || !a.padded && !f.kernel.Variant.Strided
+	if in.Op == ir.Modify && in.AccessType() == types.U1 {
+		a.update = boolUpdates[in.Update()]
 	}
 	switch {
-	case in.Var == nil:
-		a.base.v = f.at(f.slot(types.Void, in.Access.Storage.Slot), in.Access.Displacement)
-	case in.Var.Len == ir.Growing:
+	case in.Var() == nil:
+		a.base.v = f.at(f.slot(types.Void, in.Access().Storage.Slot), in.Access().Displacement)
+	case in.Var().Len == ir.Growing:
 		a.base.v = f.growingBase(in)
-	case in.Var.Ref != nil:
-		a.base.v = f.block.NewIntToPtr(f.get(in.Var.Ref).v, pointer)
+	case in.Var().Ref != nil:
+		a.base.v = f.block.NewIntToPtr(f.get(in.Var().Ref).v, pointer)
 	default:
-		a.base.v = f.vars[in.Var]
+		a.base.v = f.vars[in.Var()]
 	}
 	for _, member := range group {
-		a.offsets = append(a.offsets, member.Access.Displacement-in.Access.Displacement)
+		a.offsets = append(a.offsets, member.Access().Displacement-in.Access().Displacement)
 		if in.Op == ir.Write || in.Op == ir.Modify {
 			a.values = append(a.values, f.cast(f.get(member.Value()), a.t))
 		}
@@ -126,13 +121,7 @@ func (f *function) describeAccess(group []*ir.Instr) access {
 }
 
 func allUniform(values ...lanes) bool {
-	return !slices.ContainsFunc(values, func(x lanes) bool { return x.Kind != analysis.Uniform })
-}
-
-// isUniformAccess reports whether one scalar access can do for all lanes.
-func (f *function) isUniformAccess(a access) bool {
-	// A sum of f16 depends too much on its order to be regrouped.
-	return allUniform(a.index) && allUniform(a.guards...) && !a.wantsOld && (a.op != ir.Modify || a.t != types.F16)
+	return !slices.ContainsFunc(values, func(x lanes) bool { return x.Kind != ir.Uniform })
 }
 
 // inRange returns the lanes that pass every guard.
@@ -215,7 +204,7 @@ func (f *function) combineLanes(a access) []lanes {
 				op = ir.Add
 			}
 			combined[k] = f.across(op, f.pick(a.on, x, constantOf(ir.Identity(op, a.t))))
-		case x.Kind == analysis.Uniform:
+		case x.Kind == ir.Uniform:
 			combined[k] = x
 		default:
 			bits := f.bitsOf(f.spread(a.on))
@@ -237,8 +226,8 @@ func (f *function) straighten(in *ir.Instr) (lanes, value.Value) {
 	if !x.isVector() {
 		return x, nil
 	}
-	linear := lanes{t: x.t, Shape: analysis.Shape{Kind: analysis.Linear, Stride: x.Stride}}
-	if analysis.LinearMap(in) != nil && f.has(in.Args...) {
+	linear := lanes{t: x.t, Shape: ir.Shape{Kind: ir.Linear, Stride: x.Stride}}
+	if in.LinearMap() != nil && f.has(in.Args...) {
 		// Testing the terms lets the accesses of a stencil share their tests.
 		var holds value.Value
 		firsts := make([]lanes, len(in.Args))
@@ -254,10 +243,10 @@ func (f *function) straighten(in *ir.Instr) (lanes, value.Value) {
 
 // allInRange returns a test that passes only if every lane, on or off, passes every guard.
 func (f *function) allInRange(in *ir.Instr) (passing value.Value) {
-	for k := range in.Access.Checks {
+	for k := range in.Access().Checks {
 		source, bound := in.Check(k)
 		x, limit := f.get(source), f.get(bound)
-		if !x.Regular() || limit.Kind != analysis.Uniform {
+		if !x.Regular() || limit.Kind != ir.Uniform {
 			passing = f.both(passing, f.all(f.inRange(access{guards: []lanes{x, limit}})))
 			continue
 		}
@@ -280,7 +269,7 @@ func (f *function) allInRange(in *ir.Instr) (passing value.Value) {
 
 // accessRegularly moves whole vectors when the lanes' addresses are evenly spaced and all valid.
 func (f *function) accessRegularly(in *ir.Instr, a access) []lanes {
-	if !a.index.Regular() || a.index.Stride == 0 {
+	if in.Access().Form != ir.Even {
 		return f.accessAnyhow(a, true)
 	}
 	index, valid := f.straighten(in.Args[0])
@@ -288,7 +277,7 @@ func (f *function) accessRegularly(in *ir.Instr, a access) []lanes {
 	step := index.Stride * a.scale
 	// Lanes that are off may be out of range, unless the guards cover them or the margin does.
 	overhangs := a.padded && max(step, -step)*int64(f.width)+a.offsets[len(a.offsets)-1]+32 <= layout.Margin
-	partly := f.mask.on.v != nil && (a.op == ir.Write || !overhangs && !in.Access.Bounded)
+	partly := f.mask.on.v != nil && (a.op == ir.Write || !overhangs && !in.Access().Bounded)
 	masked := partly && f.mask != *f.group && len(a.offsets) == 1 && step == int64(a.t.Size()) && f.masksMoves(a.t)
 	if partly && !masked {
 		valid = f.both(valid, f.allOn(f.mask))

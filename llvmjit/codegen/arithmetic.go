@@ -8,7 +8,6 @@ import (
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -18,16 +17,16 @@ import (
 var relaxedFlags = []enum.FastMathFlag{enum.FastMathFlagContract}
 
 func (f *function) emitPure(in *ir.Instr) lanes {
-	args, shape := f.getAll(in.Args), f.shapes.Of(in)
-	relaxed := f.lowered.Kernel.Options.FastMath && in.Flags&ir.Precise == 0
-	if shape.Kind != analysis.Varying {
+	args, shape := f.getAll(in.Args), in.Shape
+	relaxed := f.kernel.Options.FastMath && in.Flags&ir.Precise == 0
+	if shape.Kind != ir.Varying {
 		// A linear map of linear values is that map of their first lanes.
 		for k := range args {
-			args[k].Shape = analysis.Shape{}
+			args[k].Shape = ir.Shape{}
 		}
 	}
 	result := f.compute(in, args, relaxed)
-	if shape.Kind == analysis.Varying {
+	if shape.Kind == ir.Varying {
 		result = f.spread(result)
 	}
 	result.Shape = shape
@@ -36,7 +35,7 @@ func (f *function) emitPure(in *ir.Instr) lanes {
 
 func (f *function) compute(in *ir.Instr, args []lanes, relaxed bool) lanes {
 	switch {
-	case in.Op == ir.Cast:
+	case in.Op == ir.Cast || in.Op == ir.Widen:
 		return f.cast(f.align(args...)[0], in.Type)
 	case in.Op == ir.BitCast:
 		x := f.align(args...)[0]
@@ -74,7 +73,7 @@ func (f *function) apply(op ir.Op, x, y lanes) lanes {
 
 func (f *function) pick(condition, yes, no lanes) lanes {
 	arms := f.align(yes, no, condition)
-	if condition.Kind != analysis.Uniform {
+	if condition.Kind != ir.Uniform {
 		condition = arms[2]
 	}
 	return arms[0].with(f.block.NewSelect(f.truth(condition), arms[0].v, arms[1].v))
@@ -149,7 +148,7 @@ func (f *function) intOp(op ir.Op, operands ...lanes) lanes {
 // divide never traps. A zero divisor has been reported already, or belongs to a lane that is off.
 func (f *function) divide(op ir.Op, x, y lanes) lanes {
 	constant, known := y.v.(literal)
-	if known && y.Kind == analysis.Uniform && constant.text != "0" && constant.text != "-1" {
+	if known && y.Kind == ir.Uniform && constant.text != "0" && constant.text != "-1" {
 		return x.with(f.rawDivide(op, x.t, x.v, f.align(x, y)[1].v))
 	}
 	troublesome, negates := f.compare(ir.Eq, y, integer(y.t, 0)), integer(types.U1, 0)

@@ -7,7 +7,6 @@ import (
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -17,7 +16,7 @@ func (f *function) cast(x lanes, t types.Type) lanes {
 		return x
 	}
 	x = f.align(x)[0]
-	converted := func(v value.Value) lanes { return lanes{v, t, analysis.Shape{Kind: x.Kind}} }
+	converted := func(v value.Value) lanes { return lanes{v, t, ir.Shape{Kind: x.Kind}} }
 	b, target := f.block, like(x.v, scalarType(t))
 	switch {
 	case x.t == types.F16:
@@ -70,7 +69,7 @@ func (f *function) floatToInt(x lanes, t types.Type) lanes {
 	convert := func(x lanes) lanes {
 		frozen := &ll.InstFreeze{X: f.block.NewFPToSI(x.v, like(x.v, scalarType(through)))}
 		f.block.Insts = append(f.block.Insts, frozen)
-		return lanes{frozen, through, analysis.Shape{Kind: x.Kind}}
+		return lanes{frozen, through, ir.Shape{Kind: x.Kind}}
 	}
 	if t != through.Unsigned() {
 		return f.cast(convert(x), t)

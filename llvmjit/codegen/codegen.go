@@ -1,4 +1,5 @@
-// Package codegen turns lowered IR into LLVM IR, for any number of SIMD lanes; one lane is the scalar path.
+// Package codegen turns IR in the stage Lanes into LLVM IR, for any number of SIMD lanes; one lane is the scalar path.
+// It follows the plan that the passes wrote into the IR, and analyses nothing.
 //
 // The code is free of poison: there is no nnan, ninf, nsw or inbounds, shift counts are masked, divisors are made
 // safe, and conversions from floats are frozen.
@@ -7,8 +8,8 @@ package codegen
 import (
 	"strings"
 
+	"github.com/taichi-go/taichi_go/core/cost"
 	"github.com/taichi-go/taichi_go/core/ir"
-	"github.com/taichi-go/taichi_go/core/passes"
 )
 
 // EntryName is the name of the one function that a module exports. Its type is TiCode, in rt/runtime.h.
@@ -34,8 +35,8 @@ func NewMachine(triple, features string, llvmMajor int) Machine {
 }
 
 // Target is what the passes need to know of the machine.
-func (m Machine) Target() passes.Target {
-	return passes.Target{VectorBytes: m.vectorBytes, WideRegisters: m.wide, FusedMultiplyAdd: m.fused}
+func (m Machine) Target() cost.Target {
+	return cost.Target{VectorBytes: m.vectorBytes, WideRegisters: m.wide, FusedMultiplyAdd: m.fused}
 }
 
 // Module is LLVM IR that refers to no other module, with how it should be optimised.
@@ -45,21 +46,34 @@ type Module struct {
 	Level  int    // of LLVM's code generator
 }
 
-// Generate returns the module of the kernel's serial body, and then one for each of its tasks.
-func Generate(lowered *passes.Lowered, machine Machine) []Module {
-	tasks := map[*ir.Instr]*task{}
-	for number, in := range lowered.Tasks {
-		tasks[in] = planTask(in, number, lowered.Variant)
-	}
-	serial := newModule(lowered, machine, tasks)
-	entry := serial.entry(lowered.Kernel.Body)
-	entry.emitBlock(lowered.Kernel.Body)
+// Generate returns the module of the kernel's serial body, and then one for each of its tasks. The code knows what it
+// can tell the user only by a number, which is a position among the reports.
+func Generate(kernel *ir.Kernel, machine Machine) ([]Module, []ir.Report) {
+	shared := &unit{kernel: kernel, machine: machine, reports: numberReports(kernel), tasks: map[*ir.Instr]*task{}}
+	var tasks []*task
+	kernel.Body.Walk(func(in *ir.Instr) {
+		if in.Op == ir.Task {
+			shared.tasks[in] = layOutTask(in, len(tasks), kernel.Variant)
+			tasks = append(tasks, shared.tasks[in])
+		}
+	})
+	serial := newModule(shared)
+	entry := serial.entry(kernel.Body)
+	entry.emitBlock(kernel.Body)
 	entry.finish()
 	modules := []Module{serial.finish()}
-	for _, in := range lowered.Tasks {
-		m := newModule(lowered, machine, tasks)
-		m.entry(in.Body()).emitTask(tasks[in])
+	for _, t := range tasks {
+		m := newModule(shared)
+		m.entry(t.in.Body()).emitTask(t)
 		modules = append(modules, m.finish())
 	}
-	return modules
+	return modules, shared.reports.list
+}
+
+// unit is what the modules of a kernel share.
+type unit struct {
+	kernel  *ir.Kernel
+	machine Machine
+	reports reports
+	tasks   map[*ir.Instr]*task
 }

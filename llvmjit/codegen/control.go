@@ -6,7 +6,6 @@ import (
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -25,8 +24,6 @@ type divergence struct {
 	// exhausted is where to go when the last lane is switched off: the end of the current block.
 	exhausted *ll.Block
 	exits     map[jumpKey]*exit
-	open      []*ir.Instr
-	lifetimes lifetimes
 }
 
 type jumpKey struct {
@@ -40,6 +37,8 @@ type exit struct {
 	block *ll.Block
 	taken value.Value
 }
+
+func divergent(construct *ir.Instr) bool { return construct.Flags&ir.Divergent != 0 }
 
 func (f *function) active() lanes {
 	if f.mask.on.v == nil {
@@ -71,7 +70,7 @@ func (f *function) restrict(on lanes) {
 
 func (f *function) openExit(op ir.Op, target *ir.Instr, block *ll.Block) {
 	e := &exit{block: block}
-	if f.shapes.Divergent(target) {
+	if divergent(target) {
 		e.taken = f.alloca(f.vectorType(types.U1))
 		f.store(zeroOf(f.vectorType(types.U1)), e.taken)
 	}
@@ -83,7 +82,7 @@ func (f *function) takenBy(e *exit) lanes {
 }
 
 func (f *function) emitJump(in *ir.Instr) {
-	e := f.exits[jumpKey{in.Op, in.Target}]
+	e := f.exits[jumpKey{in.Op, in.Target()}]
 	if e.taken == nil {
 		f.jump(e.block)
 		return
@@ -96,7 +95,7 @@ func (f *function) emitJump(in *ir.Instr) {
 func (f *function) without(on lanes, jumps []*ir.Instr) (lanes, bool) {
 	seen := map[*exit]bool{}
 	for _, jump := range jumps {
-		if e := f.exits[jumpKey{jump.Op, jump.Target}]; e != nil && e.taken != nil && !seen[e] {
+		if e := f.exits[jumpKey{jump.Op, jump.Target()}]; e != nil && e.taken != nil && !seen[e] {
 			seen[e] = true
 			on = f.intOp(ir.And, on, f.intOp(ir.Not, f.takenBy(e)))
 		}
@@ -105,30 +104,32 @@ func (f *function) without(on lanes, jumps []*ir.Instr) (lanes, bool) {
 }
 
 func (f *function) emitConstruct(in *ir.Instr) {
-	if in.Op == ir.If && f.shapes.Divergent(in) && f.emitConditionalJump(in) {
+	if in.Op == ir.If && divergent(in) && f.emitConditionalJump(in) {
 		return
 	}
 	before, exhausted, done := f.mask, f.exhausted, f.newBlock()
-	f.open, f.exhausted = append(f.open, in), done
+	f.exhausted = done
 	f.scope(func() {
 		switch {
 		case in.Op == ir.If:
 			f.emitIf(in, done)
+		case in.Op == ir.Finally:
+			f.emitFinally(in)
 		case in.Op == ir.Scope:
 			f.openExit(ir.Break, in, done)
 			f.emitBlock(in.Body())
-		case in.Op == ir.For && in.Loop.Parallel:
+		case in.IsParallel():
 			f.emitShare(in)
-		case in.Op == ir.For && analysis.HasLanes(in):
+		case in.HasLanes():
 			f.emitGroups(in, f.get(in.Args[0]).v, f.get(in.Args[1]).v)
 		default:
 			f.emitLoop(in, done)
 		}
 	})
 	f.enter(done)
-	f.open, f.mask, f.exhausted = f.open[:len(f.open)-1], before, exhausted
+	f.mask, f.exhausted = before, exhausted
 	if f.group != nil {
-		if on, narrowed := f.without(f.active(), analysis.OutwardJumps(in)); narrowed {
+		if on, narrowed := f.without(f.active(), ir.OutwardJumps(in)); narrowed {
 			f.restrict(on)
 		}
 	}
@@ -139,7 +140,7 @@ func (f *function) emitConditionalJump(in *ir.Instr) bool {
 	for side, block := range in.Blocks {
 		if jump := block.Exit(); jump != nil && len(block.Instrs) == 1 && len(in.Blocks[1-side].Instrs) == 0 {
 			sides := f.sides(in)
-			e := f.exits[jumpKey{jump.Op, jump.Target}]
+			e := f.exits[jumpKey{jump.Op, jump.Target()}]
 			f.store(f.intOp(ir.Or, f.takenBy(e), f.whereAlso(sides[side])).v, e.taken)
 			f.restrict(f.whereAlso(sides[1-side]))
 			return true
@@ -164,14 +165,14 @@ func (f *function) emitIf(in *ir.Instr, done *ll.Block) {
 	if in.Flags&ir.Rare != 0 && len(in.Blocks[1].Instrs) == 0 {
 		// Registers are then saved for the block's calls only on the way into it.
 		taken := f.get(in.Args[0]).v
-		if f.shapes.Divergent(in) {
+		if divergent(in) {
 			taken = f.any(f.whereAlso(f.get(in.Args[0])))
 		}
 		seldom := f.newBlock()
 		branch := f.block.NewCondBr(f.block.NewXor(taken, integerOf(lltypes.I1, 1)), done, seldom)
 		branch.Metadata, f.block = append(branch.Metadata, f.likely), seldom
 	}
-	if !f.shapes.Divergent(in) {
+	if !divergent(in) {
 		otherwise := f.newBlock()
 		f.continueIf(f.get(in.Args[0]).v, otherwise, false)
 		f.scope(func() { f.emitBlock(in.Blocks[0]) })
@@ -192,21 +193,24 @@ func (f *function) emitIf(in *ir.Instr, done *ll.Block) {
 	}
 }
 
-// unpolledCycles is how long a counted loop may take without looking whether it should stop.
-const unpolledCycles = 1e6
-
-func (f *function) needsPolling(loop *ir.Instr) bool {
-	trips, counted := analysis.Trips(loop)
-	if !counted {
-		return true
-	}
-	cycles, _ := analysis.IterationCost(loop, f.machine.vectorBytes)
-	return cycles*float64(trips) > unpolledCycles
+// emitFinally emits the cleanup once, for both ways into it.
+func (f *function) emitFinally(in *ir.Instr) {
+	outer, before, failed, cleanup := f.aborting(), f.mask, f.alloca(lltypes.I32), f.newBlock()
+	f.store(int32Value(0), failed)
+	f.abort = f.newBlock()
+	f.scope(func() { f.emitBlock(in.Blocks[0]) })
+	f.block.NewBr(cleanup)
+	f.block = f.abort
+	f.store(int32Value(1), failed)
+	f.enter(cleanup)
+	f.abort, f.mask = outer, before
+	f.emitBlock(in.Blocks[1])
+	f.abortUnless(f.load(lltypes.I32, failed))
 }
 
 // emitLoop emits a While, or a For that has no lanes of its own.
 func (f *function) emitLoop(in *ir.Instr, done *ll.Block) {
-	head, latch, divergent := f.newBlock(), f.newBlock(), f.shapes.Divergent(in)
+	head, latch, divergent := f.newBlock(), f.newBlock(), divergent(in)
 	f.openExit(ir.Break, in, done)
 	var counter, live value.Value
 	if in.Op == ir.For {
@@ -228,11 +232,11 @@ func (f *function) emitLoop(in *ir.Instr, done *ll.Block) {
 	if counter != nil {
 		f.testIndex(in, f.load(lltypes.I32, counter), done)
 	}
-	if f.needsPolling(in) {
+	if in.Op == ir.While || in.Loop().Polls {
 		f.poll()
 	}
 	f.openExit(ir.Continue, in, latch)
-	atStart, resumes := f.active(), divergent && analysis.Targeted(in, ir.Continue)
+	atStart, resumes := f.active(), divergent && ir.Targeted(in, ir.Continue)
 	if resumes {
 		f.exhausted = latch
 	}
@@ -241,7 +245,7 @@ func (f *function) emitLoop(in *ir.Instr, done *ll.Block) {
 	if resumes {
 		// The lanes that have left for good are those that broke out, of this loop or further.
 		f.exhausted = done
-		remaining, _ := f.without(atStart, append(analysis.OutwardJumps(in), &ir.Instr{Op: ir.Break, Target: in}))
+		remaining, _ := f.without(atStart, append(ir.OutwardJumps(in), &ir.Instr{Op: ir.Break, Aux: in}))
 		f.restrict(remaining)
 	}
 	if divergent {
@@ -269,18 +273,10 @@ func (f *function) testIndex(loop *ir.Instr, counter value.Value, done *ll.Block
 	}
 }
 
-// mostPeeledWeight bounds the bodies that are emitted twice: for the full groups of lanes, and for the last.
-const mostPeeledWeight = 30
-
 // emitGroups runs a loop's body for its last index from begin up to end, as many iterations at once as it has
 // lanes. The last group may have some lanes off. A large body is emitted once, with a mask that allows for that.
 func (f *function) emitGroups(loop *ir.Instr, begin, end value.Value) {
-	width := int64(max(1, loop.Loop.Lanes))
-	extent, known := analysis.Extent(loop, len(loop.Body().Params)-1)
-	ragged := width > 1 && (!known || extent%width != 0)
-	peeled := ragged && weightOf(loop) <= mostPeeledWeight && analysis.RunsLong(loop) && !loop.Body().Contains(func(in *ir.Instr) bool {
-		return in.Op.IsLoop() || in.Access != nil && !f.shapes.Of(in.Args[0]).Regular()
-	})
+	width, ragged, peeled := int64(max(1, loop.Loop().Lanes)), loop.IsRagged(), loop.Loop().Peeled
 	counter, head, tail, done := f.alloca(lltypes.I32), f.newBlock(), f.newBlock(), f.newBlock()
 	f.store(begin, counter)
 	f.continueIf(f.block.NewICmp(enum.IPredSLT, begin, end), done, true)
@@ -301,20 +297,20 @@ func (f *function) emitGroups(loop *ir.Instr, begin, end value.Value) {
 
 // emitGroup emits one pass through a loop's body, for the indices from first, of which left remain.
 func (f *function) emitGroup(loop *ir.Instr, first, left value.Value, ragged bool) {
-	width, latch := int64(max(1, loop.Loop.Lanes)), f.newBlock()
+	width, latch := int64(max(1, loop.Loop().Lanes)), f.newBlock()
 	before, outer, exhausted := f.mask, f.group, f.exhausted
 	f.scope(func() {
 		index := loop.Body().Params[len(loop.Body().Params)-1]
-		f.values[index] = lanes{first, types.I32, f.shapes.Of(index)}
+		f.values[index] = lanes{first, types.I32, index.Shape}
 		if ragged {
 			count := f.intOp(ir.Min, uniform(types.U32, left), integer(types.U32, width))
-			number := lanes{int32Value(0), types.I32, analysis.Shape{Kind: analysis.Linear, Stride: 1}}
+			number := lanes{int32Value(0), types.I32, ir.Shape{Kind: ir.Linear, Stride: 1}}
 			f.mask = mask{f.compare(ir.Lt, number, uniform(types.I32, count.v)), f.block.NewICmp(enum.IPredUGE, left, int32Value(width))}
 		}
 		if group := f.mask; width > 1 {
 			f.group = &group
 		}
-		if !loop.Loop.Parallel && f.needsPolling(loop) {
+		if loop.Loop().Polls {
 			f.poll()
 		}
 		f.openExit(ir.Continue, loop, latch)

@@ -6,7 +6,6 @@ import (
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 	"github.com/taichi-go/taichi_go/llvmjit/rt"
@@ -18,14 +17,13 @@ type function struct {
 	definition *ll.Func
 	prologue   *ll.Block // takes the allocas, and the loads of what does not change during a call
 	block      *ll.Block
-	abort      *ll.Block
+	abort      *ll.Block // where to go when the launch ends early
 	worker     value.Value
 	results    value.Value // of a real function
 	task       *task
 	units      [2]value.Value // the task's share
 
 	width   int // lanes in each vector
-	shapes  *analysis.Shapes
 	values  map[*ir.Instr]lanes
 	vars    map[*ir.Var]value.Value
 	growing map[*ir.Var]growingArray
@@ -50,14 +48,13 @@ func newFunction(m *module, definition *ll.Func) *function {
 	return f
 }
 
-// analyse prepares for a body. The tasks in it are functions of their own.
-func (f *function) analyse(body *ir.Block) {
-	f.shapes = analysis.InferShapes(body)
+// open prepares for a body. The tasks in it are functions of their own.
+func (f *function) open(body *ir.Block) {
 	var visit func(b *ir.Block)
 	visit = func(b *ir.Block) {
 		for _, in := range b.Instrs {
-			if analysis.HasLanes(in) {
-				f.width = in.Loop.Lanes
+			if in.HasLanes() {
+				f.width = in.Loop().Lanes
 			}
 			for _, inner := range in.Blocks {
 				if in.Op != ir.Task {
@@ -67,7 +64,7 @@ func (f *function) analyse(body *ir.Block) {
 		}
 	}
 	visit(body)
-	f.lifetimes, f.depot = findLifetimes(body), &depot{body: body}
+	f.depot = &depot{body: body}
 }
 
 func (f *function) finish() { f.block.NewRet(int32Value(0)) }
@@ -252,13 +249,18 @@ func (f *function) isZero(v value.Value) value.Value {
 	return f.block.NewICmp(enum.IPredEQ, v, zeroOf(v.Type()))
 }
 
-// abortUnless returns from the function, as failed, if the status is not zero.
-func (f *function) abortUnless(status value.Value) {
+// aborting returns the block that runs the cleanups around this place, and then returns from the function as failed.
+func (f *function) aborting() *ll.Block {
 	if f.abort == nil {
 		f.abort = f.newBlock()
 		f.abort.NewRet(int32Value(1))
 	}
-	f.continueIf(f.isZero(status), f.abort, true)
+	return f.abort
+}
+
+// abortUnless gives up if the status is not zero.
+func (f *function) abortUnless(status value.Value) {
+	f.continueIf(f.isZero(status), f.aborting(), true)
 }
 
 // callRuntime calls one of the worker's functions, and gives up if that says to.

@@ -35,7 +35,7 @@ func (f *function) declareGrowing(v *ir.Var, copies int) {
 
 // growingBase returns where an access's array starts, once a store has made room for itself.
 func (f *function) growingBase(in *ir.Instr) value.Value {
-	array := f.growing[in.Var]
+	array := f.growing[in.Var()]
 	if in.Op == ir.Write {
 		index := f.get(in.Args[0])
 		if !allUniform(index) {

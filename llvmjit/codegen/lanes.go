@@ -11,7 +11,6 @@ import (
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -23,16 +22,16 @@ import (
 type lanes struct {
 	v value.Value
 	t types.Type
-	analysis.Shape
+	ir.Shape
 }
 
 func uniform(t types.Type, v value.Value) lanes { return lanes{v: v, t: t} }
 
 func varying(t types.Type, v value.Value) lanes {
-	return lanes{v, t, analysis.Shape{Kind: analysis.Varying}}
+	return lanes{v, t, ir.Shape{Kind: ir.Varying}}
 }
 
-func (x lanes) isVector() bool { return x.Kind == analysis.Varying }
+func (x lanes) isVector() bool { return x.Kind == ir.Varying }
 
 // with returns another value of the same type and shape.
 func (x lanes) with(v value.Value) lanes {
@@ -197,7 +196,7 @@ func (f *function) spread(x lanes) lanes {
 			first := f.block.NewInsertElement(literal{f.vectorType(x.t), "undef"}, scalar, int32Value(0))
 			vector = f.block.NewShuffleVector(first, literal{first.Type(), "undef"}, zeroOf(vectorOf(f.width, lltypes.I32)))
 		}
-		if x.Kind == analysis.Linear {
+		if x.Kind == ir.Linear {
 			return f.block.NewAdd(vector, f.steps(scalar.Type(), x.Stride))
 		}
 		return vector
@@ -208,7 +207,7 @@ func (f *function) spread(x lanes) lanes {
 func (f *function) align(values ...lanes) []lanes {
 	aligned := append([]lanes(nil), values...)
 	for _, x := range values {
-		if x.Kind != analysis.Uniform {
+		if x.Kind != ir.Uniform {
 			for k := range aligned {
 				aligned[k] = f.spread(aligned[k])
 			}
@@ -220,7 +219,7 @@ func (f *function) align(values ...lanes) []lanes {
 
 // lane returns one lane of a value.
 func (f *function) lane(x lanes, number value.Value) lanes {
-	if x.Kind == analysis.Uniform {
+	if x.Kind == ir.Uniform {
 		return x
 	}
 	var element value.Value = f.block.NewExtractElement(f.spread(x).v, number)
@@ -289,7 +288,7 @@ func (f *function) eachLane(on lanes, build func(lane value.Value)) {
 
 // spill puts a value where a lane that is known only at run time can pick it up.
 func (f *function) spill(x lanes) func(lane value.Value) lanes {
-	if x.Kind == analysis.Uniform {
+	if x.Kind == ir.Uniform {
 		return func(value.Value) lanes { return x }
 	}
 	stored := f.spread(f.cast(x, storedAs(x.t)))

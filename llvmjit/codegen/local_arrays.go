@@ -3,18 +3,18 @@ package codegen
 import (
 	"fmt"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 )
 
 // accessLaneCopies reads or writes a local array that has each entry once for every lane, side by side.
 func (f *function) accessLaneCopies(in *ir.Instr, a access) []lanes {
-	if !f.isUniformAccess(a) && in.Var.Len <= mostPickedEntries && (a.op == ir.Read || a.op == ir.Write) {
-		return f.pickEntries(a, in.Var.Len)
+	once := allUniform(a.index) && allUniform(a.guards...)
+	if !once && in.Var().Len <= mostPickedEntries && (a.op == ir.Read || a.op == ir.Write) {
+		return f.pickEntries(a, in.Var().Len)
 	}
-	if !f.isUniformAccess(a) {
-		number := lanes{int32Value(0), types.I32, analysis.Shape{Kind: analysis.Linear, Stride: 1}}
+	if !once {
+		number := lanes{int32Value(0), types.I32, ir.Shape{Kind: ir.Linear, Stride: 1}}
 		a.index = f.intOp(ir.Add, f.intOp(ir.Mul, a.index, integer(types.I32, int64(f.width))), number)
 		return f.accessAnyhow(a, true)
 	}
@@ -25,7 +25,7 @@ func (f *function) accessLaneCopies(in *ir.Instr, a access) []lanes {
 			return []lanes{varying(a.t, f.load(t, address))}
 		}
 		x := f.spread(a.values[0])
-		if f.shapes.Blended(in) {
+		if in.Flags&ir.Blended != 0 {
 			x = f.pick(a.on, x, x.with(f.load(t, address)))
 		}
 		f.store(x.v, address)

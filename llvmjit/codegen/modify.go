@@ -25,14 +25,17 @@ var sumTypes = map[types.Type]int64{
 }
 
 func targetFor(in *ir.Instr, variant ir.Variant) (target, bool) {
-	sum, summable := sumTypes[in.Type]
-	if in.Op != ir.Modify || in.Sharing != ir.Scattered || !summable {
+	if in.Op != ir.Modify || !in.Access().Scattered {
 		return target{}, false
 	}
-	if leaf := in.Access.Components[0].Layout; leaf != nil {
-		return target{in.Access.Storage, leaf.Path()[1], leaf.Level().LastPointer(), sum}, true
+	sum, summable := sumTypes[in.AccessType()]
+	if !summable {
+		return target{}, false
 	}
-	return target{in.Access.Storage, nil, nil, sum}, !variant.Strided
+	if leaf := in.Access().Components[0].Layout; leaf != nil {
+		return target{in.Access().Storage, leaf.Path()[1], leaf.Level().LastPointer(), sum}, true
+	}
+	return target{in.Access().Storage, nil, nil, sum}, !variant.Strided
 }
 
 // tracked reports whether the target is big enough that marking what is touched beats merging all of it.

@@ -10,9 +10,7 @@ import (
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
-	"github.com/taichi-go/taichi_go/core/passes"
 )
 
 // llir knows only typed pointers. Giving one the name of LLVM's opaque pointer spares a cast at every access.
@@ -23,9 +21,7 @@ const preamble = "%ptr = type ptr\n"
 // module builds one Module.
 type module struct {
 	*ll.Module
-	lowered *passes.Lowered
-	machine Machine
-	tasks   map[*ir.Instr]*task
+	*unit
 
 	declared  map[string]*ll.Func
 	helpers   map[string]*helper
@@ -37,9 +33,9 @@ type module struct {
 	stackBytes literal
 }
 
-func newModule(lowered *passes.Lowered, machine Machine, tasks map[*ir.Instr]*task) *module {
+func newModule(shared *unit) *module {
 	m := &module{
-		Module: ll.NewModule(), lowered: lowered, machine: machine, tasks: tasks,
+		Module: ll.NewModule(), unit: shared,
 		declared: map[string]*ll.Func{}, helpers: map[string]*helper{}, functions: map[*ir.Function]*ll.Func{},
 	}
 	m.stackBytes.t = lltypes.I64
@@ -73,7 +69,7 @@ func (m *module) define(name string, result lltypes.Type, params ...lltypes.Type
 
 func (m *module) entry(body *ir.Block) *function {
 	f := m.define(EntryName, lltypes.I32, pointer, lltypes.I64, lltypes.I64)
-	f.analyse(body)
+	f.open(body)
 	return f
 }
 
@@ -86,7 +82,7 @@ func (m *module) realFunction(source *ir.Function) *ll.Func {
 		}
 		f := m.define(fmt.Sprintf("function%d", len(m.functions)), lltypes.I32, params...)
 		m.functions[source], f.results = f.definition, f.definition.Params[1]
-		f.analyse(source.Body)
+		f.open(source.Body)
 		for k, param := range source.Body.Params {
 			f.values[param] = uniform(param.Type, f.definition.Params[2+k])
 		}
@@ -163,7 +159,7 @@ func (f *function) defineHelper(name string, args []lanes, build func(*function,
 		paramTypes[k] = arg.v.Type()
 	}
 	h := f.define(name, lltypes.Void, paramTypes...)
-	h.width, h.shapes = f.width, new(analysis.Shapes)
+	h.width = f.width
 	h.definition.CallingConv = enum.CallingConvFast
 	for k := range params {
 		params[k].v = h.definition.Params[1+k]

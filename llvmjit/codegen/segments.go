@@ -7,7 +7,7 @@ import (
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
+	"github.com/taichi-go/taichi_go/core/cost"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -52,10 +52,10 @@ func (f *function) openDepot() {
 }
 
 func countUses(b *ir.Block) (map[*ir.Instr]int, map[*ir.Var]int) {
-	uses, touches := analysis.Uses(b), map[*ir.Var]int{}
+	uses, touches := ir.Uses(b), map[*ir.Var]int{}
 	b.Walk(func(in *ir.Instr) {
-		if in.Var != nil {
-			touches[in.Var]++
+		if in.Var() != nil {
+			touches[in.Var()]++
 		}
 	})
 	return uses, touches
@@ -90,28 +90,15 @@ func (f *function) has(values ...*ir.Instr) bool {
 // staysPut reports whether an instruction needs more of its function than values and variables.
 func staysPut(in *ir.Instr) bool {
 	rooted := func(in *ir.Instr) bool {
-		return in.Op == ir.Task || in.Op == ir.Call || in.Op == ir.Roster || in.Op == ir.Result || in.Op == ir.For && in.Loop.Parallel ||
-			in.Var != nil && (in.Var.Ref != nil || in.Var.Len == ir.Growing)
+		return in.Op == ir.Task || in.Op == ir.Call || in.Op == ir.Roster || in.Op == ir.Result || in.IsParallel() ||
+			in.Var() != nil && (in.Var().Ref != nil || in.Var().Len == ir.Growing)
 	}
 	alone := &ir.Instr{Blocks: []*ir.Block{{Instrs: []*ir.Instr{in}}}}
-	return alone.Body().Contains(rooted) || len(analysis.OutwardJumps(alone)) > 0
-}
-
-func weightOf(in *ir.Instr) int {
-	weight := 1
-	if in.Access != nil && in.Access.Shifts == nil {
-		weight = 3
-	}
-	for _, b := range in.Blocks {
-		for _, inner := range b.Instrs {
-			weight += weightOf(inner)
-		}
-	}
-	return weight
+	return alone.Body().Contains(rooted) || len(ir.OutwardJumps(alone)) > 0
 }
 
 func (f *function) emitBlock(b *ir.Block) {
-	if weightOf(&ir.Instr{Blocks: []*ir.Block{b}}) < hugeBlock {
+	if cost.Weight(&ir.Instr{Blocks: []*ir.Block{b}}) < hugeBlock {
 		f.emitInstrs(b.Instrs)
 		return
 	}
@@ -125,8 +112,8 @@ func (f *function) emitBlock(b *ir.Block) {
 		start, weight = end, 0
 	}
 	for k, in := range b.Instrs {
-		insideGroup := in.Access != nil && in.Access.Group != nil && in.Access.Group[0] != in
-		if own := weightOf(in); own >= hugeBlock || staysPut(in) {
+		insideGroup := in.Access() != nil && ir.GroupAt(b.Instrs, k) == nil
+		if own := cost.Weight(in); own >= hugeBlock || staysPut(in) {
 			cut(k)
 			cut(k + 1)
 		} else if weight >= segmentSize && !insideGroup {
@@ -141,10 +128,9 @@ func (f *function) emitBlock(b *ir.Block) {
 
 func (f *function) emitSegment(b *ir.Block) {
 	f.openDepot()
-	d, inside := f.depot, analysis.InsideOf(&ir.Instr{Blocks: []*ir.Block{b}})
+	d, inside := f.depot, ir.InsideOf(&ir.Instr{Blocks: []*ir.Block{b}})
 	s := f.define(fmt.Sprint("segment", len(f.Funcs)), lltypes.I32, pointer)
-	s.width, s.shapes, s.task, s.depot, s.depotAddress = f.width, f.shapes, f.task, d, s.definition.Params[1]
-	s.open, s.lifetimes = f.open[:len(f.open):len(f.open)], f.lifetimes
+	s.width, s.task, s.depot, s.depotAddress = f.width, f.task, d, s.definition.Params[1]
 	handOver := func(x lanes) lanes {
 		if _, constant := x.v.(literal); constant || x.v == nil {
 			return x
@@ -169,19 +155,19 @@ func (f *function) emitSegment(b *ir.Block) {
 				})
 			}
 		}
-		if v := in.Var; v != nil && !inside.Vars[v] && s.vars[v] == nil {
+		if v := in.Var(); v != nil && !inside.Vars[v] && s.vars[v] == nil {
 			s.vars[v] = handOver(uniform(types.Void, f.vars[v])).v
 		}
 	})
 	uses, touches := countUses(b)
 	for _, in := range b.Instrs {
-		if v := in.Var; in.Op == ir.Declare && touches[v] < d.touches[v] {
+		if v := in.Var(); in.Op == ir.Declare && touches[v] < d.touches[v] {
 			d.vars[v] = d.reserve(int64(v.Len * f.width * max(4, v.Type.Size())))
 			f.vars[v] = f.at(f.depotAddress, d.vars[v])
 		}
 	}
-	for _, in := range b.Instrs {
-		s.emitInstrs([]*ir.Instr{in})
+	for k, in := range b.Instrs {
+		s.emitAt(b.Instrs, k)
 		if uses[in] < d.uses[in] {
 			d.values[in] = s.park(s.values[in])
 		}

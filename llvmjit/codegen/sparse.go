@@ -22,7 +22,7 @@ func (f *function) askArena(offset int64, storage *ir.Storage, level int64, args
 
 func (f *function) failUnlessZero(status value.Value, in *ir.Instr) {
 	f.unless(f.isZero(status), func() {
-		f.callRuntime(rt.WorkerFail, int32Value(int64(f.lowered.FailureOf(in))), int32Value(0), zeroOf(pointer))
+		f.callRuntime(rt.WorkerFail, int32Value(int64(f.reports.failure[in])), int32Value(0), zeroOf(pointer))
 	})
 }
 
@@ -30,7 +30,7 @@ func (f *function) failUnlessZero(status value.Value, in *ir.Instr) {
 func (f *function) emitClaim(in *ir.Instr) {
 	a := f.describeAccess([]*ir.Instr{in})
 	a.op = ir.Read
-	once := f.group == nil || f.isUniformAccess(a)
+	once := in.Access().Form == ir.Once
 	var found lanes
 	if once {
 		found = f.accessOnce(a)[0]
@@ -53,15 +53,15 @@ func (f *function) emitClaim(in *ir.Instr) {
 		indices, results := f.scratch(8*int64(f.width)), f.scratch(4*int64(f.width))
 		f.store(f.cast(index, types.I64).v, indices)
 		f.store(values.v, results)
-		level := int64(in.Access.Gate.Number)
-		f.failUnlessZero(f.askArena(rt.WorkerClaim, in.Access.Storage, level, a.base.v, int64Value(a.scale), chosen, indices, results), in)
+		level := int64(in.Access().Gate.Number)
+		f.failUnlessZero(f.askArena(rt.WorkerClaim, in.Access().Storage, level, a.base.v, int64Value(a.scale), chosen, indices, results), in)
 		return []lanes{f.cast(values.with(f.load(values.v.Type(), results)), found.t)}
 	})[0]
 }
 
 // emitSparseCall emits an Append, a Deactivate or a Roster. They never run in lanes.
 func (f *function) emitSparseCall(in *ir.Instr) {
-	storage, level, args := in.Node.Storage, int64(in.Bits), rawValues(f.getAll(in.Args))
+	storage, level, args := in.Node().Storage, int64(in.Bits), rawValues(f.getAll(in.Args))
 	switch in.Op {
 	case ir.Append:
 		f.values[in] = uniform(types.I32, f.askArena(rt.WorkerAppend, storage, level, args...))

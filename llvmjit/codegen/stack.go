@@ -6,7 +6,6 @@ import (
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/taichi-go/taichi_go/core/passes"
 	"github.com/taichi-go/taichi_go/llvmjit/rt"
 )
 
@@ -34,7 +33,7 @@ func (m *module) guardStack() {
 	body.SetName("body")
 	body.Linkage = enum.LinkageInternal
 	f := m.define(EntryName, lltypes.I32, pointer, lltypes.I64, lltypes.I64)
-	f.requireStack(passes.StackReport)
+	f.requireStack(stackReport)
 	var args []value.Value
 	for _, param := range f.definition.Params {
 		args = append(args, param)

@@ -6,32 +6,36 @@ import (
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 	"github.com/taichi-go/taichi_go/llvmjit/rt"
 )
 
 func (f *function) emitInstrs(instrs []*ir.Instr) {
-	for _, in := range instrs {
-		switch {
-		case in.Op.Pure():
-			f.values[in] = f.emitPure(in)
-		case in.Op == ir.Claim:
-			f.emitClaim(in)
-		case in.Op == ir.Swap:
-			f.emitSwap(in)
-		case in.Access != nil:
-			f.emitAccess(in)
-		case in.Op == ir.Task:
-			f.startTask(f.tasks[in])
-		case len(in.Blocks) > 0:
-			f.emitConstruct(in)
-		case in.Var != nil:
-			f.emitVariable(in)
-		default:
-			f.emitStatement(in)
-		}
+	for k := range instrs {
+		f.emitAt(instrs, k)
+	}
+}
+
+// emitAt emits one instruction of a list, or the group that it starts.
+func (f *function) emitAt(instrs []*ir.Instr, k int) {
+	switch in := instrs[k]; {
+	case in.Op.Pure():
+		f.values[in] = f.emitPure(in)
+	case in.Op == ir.Claim:
+		f.emitClaim(in)
+	case in.Op == ir.Swap:
+		f.emitSwap(in)
+	case in.Access() != nil:
+		f.emitAccess(ir.GroupAt(instrs, k))
+	case in.Op == ir.Task:
+		f.startTask(f.tasks[in])
+	case len(in.Blocks) > 0:
+		f.emitConstruct(in)
+	case in.Var() != nil:
+		f.emitVariable(in)
+	default:
+		f.emitStatement(in)
 	}
 }
 
@@ -43,7 +47,7 @@ func (f *function) emitStatement(in *ir.Instr) {
 		f.emitReturn(in)
 	case ir.Across:
 		if f.values[in] = f.get(in.Args[0]); f.values[in].isVector() {
-			f.values[in] = f.across(in.Update, f.values[in])
+			f.values[in] = f.across(in.Update(), f.values[in])
 		}
 	case ir.Print:
 		f.report(rt.WorkerPrint, in, f.active(), f.getAll(in.Args))
@@ -71,7 +75,7 @@ func (f *function) report(callee int64, in *ir.Instr, on lanes, values []lanes) 
 		for k, x := range values {
 			f.store(f.toSlot(x), f.at(memory, 8*int64(k)))
 		}
-		f.callRuntime(callee, int32Value(int64(f.lowered.ReportOf(in))), int32Value(int64(len(values))), memory)
+		f.callRuntime(callee, int32Value(int64(f.reports.of[in])), int32Value(int64(len(values))), memory)
 		return lanes{}
 	}
 	if f.group == nil || in.Op != ir.Print && len(values) == 0 {
@@ -86,7 +90,7 @@ func (f *function) emitReturn(in *ir.Instr) {
 		if f.results != nil {
 			f.store(result.v, f.at(f.results, 8*int64(k)))
 		} else {
-			f.store(f.toSlot(result), f.at(f.workerField(pointer, rt.WorkerSlots), 8*int64(f.lowered.Kernel.Results[k].Slot)))
+			f.store(f.toSlot(result), f.at(f.workerField(pointer, rt.WorkerSlots), 8*int64(f.kernel.Results[k].Slot)))
 		}
 	}
 	f.finish()
@@ -94,26 +98,26 @@ func (f *function) emitReturn(in *ir.Instr) {
 }
 
 func (f *function) emitCall(in *ir.Instr) {
-	results := f.scratch(8 * int64(len(in.Callee.Results)))
-	for k := range in.Callee.Results {
+	results := f.scratch(8 * int64(len(in.Callee().Results)))
+	for k := range in.Callee().Results {
 		f.store(int64Value(0), f.at(results, 8*int64(k)))
 	}
-	f.requireStack(f.lowered.ReportOf(in))
+	f.requireStack(f.reports.of[in])
 	args := append([]value.Value{f.worker, results}, rawValues(f.getAll(in.Args))...)
-	f.abortUnless(f.block.NewCall(f.realFunction(in.Callee), args...))
+	f.abortUnless(f.block.NewCall(f.realFunction(in.Callee()), args...))
 	f.values[in] = uniform(types.Void, results)
 }
 
 func (f *function) emitVariable(in *ir.Instr) {
-	v := in.Var
+	v := in.Var()
 	t, copies := scalarType(v.Type), 1
-	if f.shapes.Varies(v) {
+	if v.Varying {
 		t, copies = f.vectorType(v.Type), f.width
 	}
 	switch {
 	case in.Op == ir.Declare && v.Len == ir.Growing:
 		f.declareGrowing(v, copies)
-	case in.Op == ir.Declare && f.lifetimes.inMemory[v]:
+	case in.Op == ir.Declare && v.InMemory:
 		bytes := int64(v.Len * copies * v.Type.Size())
 		f.vars[v] = f.storageFor(v, func() value.Value { return f.scratch(bytes) })
 		f.callNamed("llvm.memset.p0.i64", lltypes.Void, f.vars[v], zeroOf(lltypes.I8), int64Value(bytes), zeroOf(lltypes.I1))
@@ -121,63 +125,14 @@ func (f *function) emitVariable(in *ir.Instr) {
 		f.vars[v] = f.storageFor(v, func() value.Value { return f.alloca(t) })
 		f.store(zeroOf(t), f.vars[v])
 	case in.Op == ir.Load:
-		f.values[in] = lanes{f.load(t, f.vars[v]), v.Type, f.shapes.Of(in)}
+		f.values[in] = lanes{f.load(t, f.vars[v]), v.Type, in.Shape}
 	case copies == 1:
 		f.store(f.get(in.Value()).v, f.vars[v])
 	default:
 		x := f.spread(f.get(in.Value()))
-		if f.shapes.Blended(in) && f.mask.on.v != nil && !f.deadInOtherLanes(v) {
+		if in.Flags&ir.Blended != 0 && f.mask.on.v != nil {
 			x = f.pick(f.mask.on, x, x.with(f.load(t, f.vars[v])))
 		}
 		f.store(x.v, f.vars[v])
 	}
-}
-
-// lifetimes places variables and loops on one line, in the order of the code.
-type lifetimes struct {
-	inMemory map[*ir.Var]bool
-	used     map[*ir.Instr]bool // the updates whose old value is wanted
-	lastLoad map[*ir.Var]int
-	owner    map[*ir.Var]*ir.Instr // the innermost construct around the declaration
-	end      map[*ir.Instr]int
-}
-
-func findLifetimes(body *ir.Block) lifetimes {
-	l := lifetimes{map[*ir.Var]bool{}, map[*ir.Instr]bool{}, map[*ir.Var]int{}, map[*ir.Var]*ir.Instr{}, map[*ir.Instr]int{}}
-	position := 0
-	var visit func(b *ir.Block, owner *ir.Instr)
-	visit = func(b *ir.Block, owner *ir.Instr) {
-		for _, in := range b.Instrs {
-			switch position++; {
-			case in.Op == ir.Declare:
-				l.owner[in.Var] = owner
-			case in.Var != nil && in.Access != nil:
-				l.inMemory[in.Var] = true
-			case in.Op == ir.Load:
-				l.lastLoad[in.Var] = position
-			}
-			for _, arg := range in.Args {
-				if arg.Op == ir.Modify {
-					l.used[arg] = true
-				}
-			}
-			for _, inner := range in.Blocks {
-				visit(inner, in)
-				l.end[in] = position
-			}
-		}
-	}
-	visit(body, nil)
-	return l
-}
-
-// deadInOtherLanes reports whether the lanes that are off have left a loop after which nothing reads the variable.
-// A store then need not spare them, which takes a blend off the loop's critical path.
-func (f *function) deadInOtherLanes(v *ir.Var) bool {
-	if len(f.open) < 2 {
-		return false
-	}
-	loop := f.open[len(f.open)-1]
-	return loop.Op.IsLoop() && !analysis.HasLanes(loop) && f.lifetimes.owner[v] == f.open[len(f.open)-2] &&
-		f.lifetimes.lastLoad[v] <= f.lifetimes.end[loop] && !analysis.Targeted(loop, ir.Continue)
 }

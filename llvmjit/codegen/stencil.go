@@ -88,9 +88,9 @@ func (f *function) accessStencil(a access, group []*ir.Instr) []lanes {
 func (f *function) whollyInRange(s *stencil) lanes {
 	var widest access
 	for k := range s.checks {
-		least, most := s.group[0].Access.Shifts[k], s.group[0].Access.Shifts[k]
+		least, most := s.group[0].Access().Shifts[k], s.group[0].Access().Shifts[k]
 		for _, member := range s.group {
-			least, most = min(least, member.Access.Shifts[k]), max(most, member.Access.Shifts[k])
+			least, most = min(least, member.Access().Shifts[k]), max(most, member.Access().Shifts[k])
 		}
 		x, limit := s.guards[2*k], s.guards[2*k+1]
 		room := f.intOp(ir.Max, f.intOp(ir.Sub, limit, integer(limit.t, most-least)), integer(limit.t, 0))
@@ -147,7 +147,7 @@ func (f *function) moveMembers(s *stencil, one access, row value.Value) {
 	columns := int64(2 + s.checks)
 	var entries []constant.Constant
 	for k, member := range s.group {
-		for _, entry := range append([]int64{s.offsets[k], f.slotOffset(s, s.slots[k])}, member.Access.Shifts...) {
+		for _, entry := range append([]int64{s.offsets[k], f.slotOffset(s, s.slots[k])}, member.Access().Shifts...) {
 			entries = append(entries, constant.NewInt(lltypes.I64, entry))
 		}
 	}

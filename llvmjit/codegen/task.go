@@ -8,7 +8,6 @@ import (
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 	"github.com/taichi-go/taichi_go/llvmjit/rt"
@@ -28,16 +27,16 @@ type task struct {
 	targetOf map[*ir.Instr]int
 }
 
-func planTask(in *ir.Instr, number int, variant ir.Variant) *task {
+func layOutTask(in *ir.Instr, number int, variant ir.Variant) *task {
 	t := &task{in: in, loop: in.TaskLoop(), number: number, targetOf: map[*ir.Instr]int{}}
-	known := analysis.InsideOf(in)
+	known := ir.InsideOf(in)
 	in.Body().Walk(func(inner *ir.Instr) {
 		for _, arg := range inner.Args {
 			if !arg.Floating() && !known.Values[arg] {
 				known.Values[arg], t.values = true, append(t.values, arg)
 			}
 		}
-		if v := inner.Var; v != nil && !known.Vars[v] {
+		if v := inner.Var(); v != nil && !known.Vars[v] {
 			known.Vars[v], t.vars = true, append(t.vars, v)
 		}
 		if wanted, ok := targetFor(inner, variant); ok {
@@ -59,7 +58,7 @@ func (f *function) extents(loop *ir.Instr) []lanes {
 		begin, end := f.cast(f.get(loop.Args[2*axis]), types.I64), f.cast(f.get(loop.Args[2*axis+1]), types.I64)
 		extents = append(extents, f.intOp(ir.Max, f.intOp(ir.Sub, end, begin), integer(types.I64, 0)))
 	}
-	last, width := &extents[len(extents)-1], int64(max(1, loop.Loop.Lanes))
+	last, width := &extents[len(extents)-1], int64(max(1, loop.Loop().Lanes))
 	*last = f.intOp(ir.Div, f.intOp(ir.Add, *last, integer(types.I64, width-1)), integer(types.I64, width))
 	return extents
 }
@@ -86,19 +85,18 @@ func (f *function) startTask(t *task) {
 		}
 		units = f.intOp(ir.Mul, units, extent)
 	}
-	options, run, bounded := t.loop.Loop, 0, int64(0)
-	if options.Ordered {
+	options, run, bounded := t.loop.Loop(), 0, int64(0)
+	if !options.AnyOrder {
 		run = (orderedRun-1)/max(1, options.Lanes, options.Span) + 1
 		if options.Lanes > 1 && len(t.loop.Body().Params) > 1 {
 			run = orderedRun // a group at the end of a row may be a single iteration
 		}
 	}
-	cycles, isBounded := analysis.IterationCost(t.loop, f.machine.vectorBytes)
-	if isBounded {
+	if options.Bounded {
 		bounded = 1
 	}
 	for _, field := range [][2]int64{
-		{rt.TaskLoop, int64(t.number)}, {rt.TaskCycles, int64(min(cycles, 1e15)) + 1}, {rt.TaskBounded, bounded},
+		{rt.TaskLoop, int64(t.number)}, {rt.TaskCycles, options.Cycles}, {rt.TaskBounded, bounded},
 		{rt.TaskRun, int64(run)}, {rt.TaskThreads, int64(options.Threads)}, {rt.TaskTargetCount, int64(len(t.targets))},
 	} {
 		f.store(int64Value(field[1]), f.at(request, field[0]))
@@ -128,7 +126,7 @@ func (f *function) emitTask(t *task) {
 // emitShare runs this call's units of a parallel loop, row by row. It divides only to find where to start.
 func (f *function) emitShare(loop *ir.Instr) {
 	extents, indices := f.extents(loop), loop.Body().Params
-	last, width := len(indices)-1, integer(types.I64, int64(max(1, loop.Loop.Lanes)))
+	last, width := len(indices)-1, integer(types.I64, int64(max(1, loop.Loop().Lanes)))
 	positions := make([]value.Value, len(indices))
 	rest := uniform(types.I64, f.units[0])
 	for axis := last; axis >= 0; axis-- {

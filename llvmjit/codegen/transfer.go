@@ -7,7 +7,6 @@ import (
 	lltypes "github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
-	"github.com/taichi-go/taichi_go/core/analysis"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -211,7 +210,7 @@ func (f *function) masksMoves(t types.Type) bool { return t.Size() >= 4 || f.mac
 
 // contiguous reports whether a masked vector instruction can make the access.
 func (f *function) contiguous(a access) bool {
-	return a.index.Kind == analysis.Linear && len(a.offsets) == 1 && f.masksMoves(a.t) && a.index.Stride*a.scale == int64(a.t.Size())
+	return a.index.Kind == ir.Linear && len(a.offsets) == 1 && f.masksMoves(a.t) && a.index.Stride*a.scale == int64(a.t.Size())
 }
 
 // moveMasked loads or stores the lanes that are on, from consecutive cells. Storing the others' old values back
@@ -308,7 +307,7 @@ func (f *function) eachCell(a access, each func(cell value.Value), build func(r 
 		f.eachLane(a.on, visit)
 		return nil
 	}
-	if len(runs) > 2 || a.index.Kind == analysis.Linear {
+	if len(runs) > 2 || a.index.Kind == ir.Linear {
 		inTurn()
 		return
 	}

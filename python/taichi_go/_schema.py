@@ -117,6 +117,7 @@ class Options(TypedDict):
     unguarded: bool
     simd_width: int
     autodiff: str
+    disabled_passes: str
     default_int: str
     default_float: str
     short_circuit: bool

@@ -4,6 +4,7 @@ import inspect
 import marshal
 import math
 import operator
+import os
 from collections.abc import Sequence
 from types import BuiltinFunctionType
 from typing import Any
@@ -119,6 +120,7 @@ class Session:
                 "unguarded": not config.memory_safe,
                 "simd_width": int(config.simd_width),
                 "autodiff": self.autodiff,
+                "disabled_passes": os.environ.get("TI_DISABLE_PASSES", ""),
                 "default_int": config.default_ip.name,
                 "default_float": config.default_fp.name,
                 "short_circuit": bool(config.short_circuit_operators),

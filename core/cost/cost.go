@@ -1,0 +1,158 @@
+// Package cost is the one model of the target: what code takes in cycles and in size, and what is worth doing.
+package cost
+
+import (
+	"math"
+	"slices"
+
+	"github.com/taichi-go/taichi_go/core/index"
+	"github.com/taichi-go/taichi_go/core/ir"
+)
+
+// Target is what the passes know of the CPU.
+type Target struct {
+	VectorBytes      int  // the width of a SIMD register
+	WideRegisters    bool // it also has registers of twice that width, and masks for every type
+	FusedMultiplyAdd bool // Fma rounds once
+}
+
+// Cycles.
+const (
+	simple = 0.4
+	// Branch is about what a mispredicted branch, or a test of the lanes and two blends, costs.
+	Branch = 14 * simple
+	// Unpolled is how long a counted loop may take without looking whether it should stop.
+	Unpolled = 1e6
+)
+
+// Guesses at the length of a loop whose bounds are not constants.
+const (
+	rowTrips  = 64 // bounds that the loops around it do not change
+	listTrips = 10 // bounds that depend on data, and while loops
+)
+
+// Operation estimates the cycles of a pure instruction on one lane or one register, and says whether each lane needs
+// an instruction of its own.
+func Operation(in *ir.Instr) (cycles float64, perLane bool) {
+	wide := func(v *ir.Instr) bool { return v.Type.IsInt() && v.Type.Bits() == 64 }
+	switch divides := in.Op == ir.Div || in.Op == ir.Rem || in.Op == ir.FloorDiv || in.Op == ir.Mod; {
+	case in.Op.Transcendental(), in.Op == ir.PowInt, in.Op == ir.Rem && in.Type.IsFloat():
+		return 25, true
+	case divides && in.Type.IsInt() && in.Args[1].Op == ir.Const:
+		return 2, wide(in)
+	case divides && in.Type.IsInt():
+		return 8, wide(in)
+	case divides || in.Op == ir.Sqrt:
+		return 4, false
+	}
+	return simple, in.Op == ir.Cast && in.Type.IsFloat() != in.Args[0].Type.IsFloat() && (wide(in) || wide(in.Args[0]))
+}
+
+// Loop estimates the cycles that a loop takes, with the lanes and shapes that it and its inner loops have been given.
+func (t Target) Loop(loop *ir.Instr) float64 { return t.loop(loop, 1) }
+
+// Iteration estimates the cycles of one pass through a loop's body, and reports whether that is also about the most
+// that it can take.
+func (t Target) Iteration(loop *ir.Instr) (cycles float64, bounded bool) {
+	bounded = !loop.Body().Contains(func(in *ir.Instr) bool {
+		_, counted := ir.Trips(in)
+		return in.Op == ir.Call || in.Op.IsLoop() && !counted
+	})
+	return 1 + t.block(loop.Body(), float64(max(1, loop.Loop().Lanes))), bounded
+}
+
+// RunsLong reports whether a loop's last axis is, or is likely to be, many groups of lanes long.
+func RunsLong(loop *ir.Instr) bool { return guessTrips(loop) >= rowTrips }
+
+func guessTrips(loop *ir.Instr) float64 {
+	if loop.Op == ir.While {
+		return listTrips
+	}
+	last := len(loop.Args) - 1
+	length := index.Of(loop.Args[last]).Plus(index.Of(loop.Args[last-1]), -1)
+	fromData := index.Uses(func(atom *ir.Instr) bool {
+		return atom.Op == ir.Read && !atom.Args[0].Floating() || atom.Op == ir.Min || atom.Op == ir.Max || atom.Op == ir.Load
+	})
+	switch {
+	case len(length.Terms) == 0:
+		return float64(max(0, length.Constant))
+	case length.Has(fromData) && !loop.Loop().Parallel:
+		return listTrips
+	}
+	return rowTrips
+}
+
+func (t Target) loop(loop *ir.Instr, lanes float64) float64 {
+	trips, setUp := guessTrips(loop), 2.0
+	if loop.HasLanes() {
+		lanes = float64(loop.Loop().Lanes)
+		trips, setUp = math.Ceil(trips/lanes), 10
+	}
+	uneven := slices.ContainsFunc(loop.Args, func(bound *ir.Instr) bool { return bound.Shape.Kind != ir.Uniform })
+	if uneven || loop.Flags&ir.Divergent != 0 && !loop.HasLanes() && ir.EndsEarly(loop) {
+		trips *= 1.5 // every lane waits for the longest
+	}
+	return setUp + trips*(1+t.block(loop.Body(), lanes))
+}
+
+func (t Target) block(b *ir.Block, lanes float64) (cycles float64) {
+	for k, in := range b.Instrs {
+		switch {
+		case in.Op.IsLoop():
+			cycles += t.loop(in, lanes)
+		case in.Op == ir.If && in.Flags&ir.Rare != 0:
+			cycles++
+		case in.Op == ir.If && in.Flags&ir.Divergent == 0:
+			cycles += 1.5 + 0.6*(t.block(in.Blocks[0], lanes)+t.block(in.Blocks[1], lanes))
+		case len(in.Blocks) > 0:
+			for _, inner := range in.Blocks {
+				cycles += 1 + t.block(inner, lanes)
+			}
+		case in.Access() != nil:
+			if group := ir.GroupAt(b.Instrs, k); group != nil {
+				cycles += float64(len(group)) * access(in, float64(len(group)), lanes)
+			}
+		case in.Op.Pure():
+			cycles += t.arithmetic(in, lanes)
+		case in.Op.Class() == ir.Effect && in.Op != ir.Assert:
+			cycles += 4 * lanes
+		}
+	}
+	return cycles
+}
+
+func (t Target) arithmetic(in *ir.Instr, lanes float64) float64 {
+	switch cycles, perLane := Operation(in); {
+	case in.Shape.Kind != ir.Varying:
+		return cycles
+	case perLane:
+		return (cycles + 1) * lanes
+	default:
+		return cycles * max(1, lanes*float64(in.Args[len(in.Args)-1].Type.Size())/float64(t.VectorBytes))
+	}
+}
+
+// access estimates one member of a group. The members share their guards, and move four at a time.
+func access(in *ir.Instr, members, lanes float64) float64 {
+	a, shape := in.Access(), in.Args[0].Shape
+	guards, moves, one := 0.5*float64(a.Checks)/members, max(1/members, 0.25), 0.7
+	switch {
+	case in.Op == ir.Modify && !a.Scattered:
+		one, moves = 12, 1
+	case in.Op == ir.Modify:
+		one = 2
+	case in.Op == ir.Write:
+		one = 1
+	case a.Gate != nil && !shape.Regular():
+		one = 2 // the next address waits for every lane
+	}
+	switch even := shape.Regular() && a.Var == nil; {
+	case shape.Kind == ir.Uniform && in.Op == ir.Modify && lanes > 1:
+		return guards + one + 4
+	case shape.Kind == ir.Uniform, even && (in.Op != ir.Modify || a.Scattered) && shape.Stride*a.Scale == int64(in.AccessType().Size()):
+		return guards + one
+	case even && in.Op != ir.Modify:
+		return guards + lanes*one*moves + 0.5
+	}
+	return 2*guards + lanes*(one+0.5)*moves + 1.5
+}

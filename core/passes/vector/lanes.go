@@ -1,0 +1,180 @@
+package vector
+
+import (
+	"slices"
+
+	"github.com/taichi-go/taichi_go/core/cost"
+	"github.com/taichi-go/taichi_go/core/depend"
+	"github.com/taichi-go/taichi_go/core/ir"
+)
+
+// chooser decides for one kernel.
+type chooser struct {
+	kernel *ir.Kernel
+	target cost.Target
+	lanes  int
+}
+
+// ChooseLanes gives lanes to the Lockstep loops that the cost model says gain most, and a partial result in each lane
+// to their reductions. Of loops that nest, at most one has lanes. All loops of one task have the same width, and so do
+// all those of the serial code. It leaves the stage Lanes, with shapes.
+func ChooseLanes(k *ir.Kernel, target cost.Target) {
+	c := chooser{k, target, target.Lanes(k.Options)}
+	c.within(k.Body)
+	cleanups := 0
+	ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
+		if in.Op == ir.Finally {
+			cleanups++
+			defer func() { cleanups-- }()
+		}
+		if !in.HasLanes() || in.IsParallel() {
+			return r.Keep(in)
+		}
+		withLanes := func() { reduceInLanes(&r.Builder, in, cleanups > 0) }
+		if _, counted := ir.Trips(in); counted || k.Options.Lanes > 0 || in.Body().Size() > cost.Twinned {
+			withLanes()
+			return nil
+		}
+		// A list of a few entries is quicker without lanes. The difference may wrap, but either loop is right.
+		twin := ir.NewCloner().Instr(in)
+		twin.Loop().Lanes, twin.Loop().Spare = 0, true
+		r.If(r.OpInt(ir.Lt, r.Op(ir.Sub, in.Args[1], in.Args[0]), int64(in.Loop().Lanes*3/8)), func() { r.Emit(twin) }, withLanes)
+		return nil
+	}).Rewrite(k.Body)
+	inferShapes(k.Body.Instrs...)
+}
+
+// reduction is a variable from outside a loop that the loop stores to. Its op is Invalid if the loop does not reduce.
+type reduction struct {
+	variable *ir.Var
+	op       ir.Op
+}
+
+func reductionsOf(loop *ir.Instr) (reductions []reduction) {
+	own, accesses := ir.InsideOf(loop).Vars, map[*ir.Var][]*ir.Instr{}
+	loop.Body().Walk(func(in *ir.Instr) {
+		if v := in.Var(); v != nil && !own[v] {
+			if accesses[v] = append(accesses[v], in); len(accesses[v]) == 1 {
+				reductions = append(reductions, reduction{variable: v})
+			}
+		}
+	})
+	reductions = slices.DeleteFunc(reductions, func(r reduction) bool {
+		holds := func(op ir.Op) bool {
+			return slices.ContainsFunc(accesses[r.variable], func(in *ir.Instr) bool { return in.Op == op })
+		}
+		return !holds(ir.Store) && !(holds(ir.Read) && holds(ir.Write))
+	})
+	for k, r := range reductions {
+		if !r.variable.InMemory {
+			reductions[k].op = depend.FindReduction(loop, accesses[r.variable], nil).Op
+		}
+	}
+	return reductions
+}
+
+// reduceInLanes emits a serial loop with a partial result in each lane for each of its reductions. If a cleanup around
+// it wants the results when the launch fails, they are combined in one too.
+func reduceInLanes(b *ir.Builder, loop *ir.Instr, cleansUp bool) {
+	reductions, partials := reductionsOf(loop), map[*ir.Var]ir.Place{}
+	for _, r := range reductions {
+		partials[r.variable] = b.Local(r.variable.Name, ir.Identity(r.op, r.variable.Type))
+	}
+	loop.Body().Walk(func(in *ir.Instr) {
+		if partial, ok := partials[in.Var()]; ok {
+			in.Aux = partial.Var
+		}
+	})
+	run, combine := func() { b.Emit(loop) }, func() {
+		for _, r := range reductions {
+			total := ir.Place{Var: r.variable}
+			b.Store(total, b.Op(r.op, b.Load(total), b.Across(r.op, partials[r.variable])))
+		}
+	}
+	if cleansUp && len(reductions) > 0 {
+		b.Finally(run, combine)
+		return
+	}
+	run()
+	combine()
+}
+
+func (c chooser) within(b *ir.Block) {
+	for _, in := range b.Instrs {
+		for _, inner := range in.Blocks {
+			c.within(inner)
+		}
+		if in.Op == ir.For && in.Loop().Lockstep {
+			c.choose(in)
+		}
+	}
+}
+
+func (c chooser) estimate(loop *ir.Instr) float64 {
+	inferShapes(loop)
+	return c.target.Loop(loop)
+}
+
+// choose gives a loop lanes if that is cheaper than what has been chosen for the loops inside it.
+func (c chooser) choose(loop *ir.Instr) {
+	options, tuned := loop.Loop(), loop.IsParallel() && c.kernel.Options.Lanes == 0
+	if why := whyOneLane(loop, c.lanes); why != "" {
+		options.Why = why
+		return
+	}
+	without := c.estimate(loop)
+	var inner []*ir.Instr
+	loop.Body().Walk(func(in *ir.Instr) {
+		if in.HasLanes() {
+			inner, in.Loop().Lanes = append(inner, in), 0
+		}
+	})
+	options.Lanes = c.lanes
+	if c.estimate(loop) < without || options.Vectorize == ir.Always || c.kernel.Options.Lanes > 0 && len(inner) == 0 {
+		if tuned {
+			c.widen(loop)
+		}
+		return
+	}
+	options.Lanes, options.Why = 0, "lanes would be slower: few iterations, or scattered accesses and little arithmetic"
+	for _, in := range inner {
+		in.Loop().Lanes, options.Why = c.lanes, "its inner loop makes better use of lanes"
+	}
+	if inferShapes(loop); tuned {
+		registers := cost.RegistersForRows(inner)
+		for _, in := range inner {
+			in.Loop().Lanes *= registers
+		}
+	}
+}
+
+func (c chooser) widen(loop *ir.Instr) {
+	extent, known := ir.Extent(loop, len(loop.Body().Params)-1)
+	for range c.target.Doublings(loop) {
+		lanes := 2 * loop.Loop().Lanes
+		if ragged := known && extent%int64(lanes) != 0 && extent < 8*int64(lanes); !ragged && whyOneLane(loop, lanes) == "" {
+			loop.Loop().Lanes = lanes
+		}
+	}
+}
+
+// maxLaneMemory bounds the stack that the lanes' copies of local arrays may take.
+const maxLaneMemory = 256 << 10
+
+func whyOneLane(loop *ir.Instr, lanes int) string {
+	bytes := 0
+	loop.Body().Walk(func(in *ir.Instr) {
+		if v := in.Var(); in.Op == ir.Declare && v.Len > 1 && v.Len != ir.Growing {
+			bytes += v.Len * v.Type.Size() * lanes
+		}
+	})
+	switch {
+	case lanes == 1:
+		return "simd_width=1"
+	case bytes > maxLaneMemory:
+		return "its local matrices are too big to have one for each lane"
+	case !loop.IsParallel() && slices.ContainsFunc(reductionsOf(loop), func(r reduction) bool { return r.op == ir.Invalid }):
+		return "it accumulates into a shared variable"
+	}
+	return ""
+}
