@@ -86,3 +86,6 @@ func (b *Block) Substitute(replacements map[*Instr]*Instr) {
 		}
 	})
 }
+
+// Detached rewrites the blocks of a construct without emitting it, for a pass that will place it itself.
+func (r *Rewriter) Detached(in *Instr) { r.Within(new(Block), func() { r.Keep(in) }) }

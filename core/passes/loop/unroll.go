@@ -14,12 +14,15 @@ const maxUnrolledTrips = 32
 func Unroll(k *ir.Kernel) {
 	unrolled := false
 	k.Rewrite(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
-		r.Keep(in)
+		if in.Op != ir.For {
+			return r.Keep(in)
+		}
+		r.Detached(in)
 		trips, known := ir.Trips(in)
 		if !known || in.Loop().Parallel || in.Loop().Vectorize == ir.Always || trips > maxUnrolledTrips || !worthUnrolling(in, trips) {
-			return in
+			return r.Emit(in)
 		}
-		unrolled, r.Block.Instrs = true, r.Block.Instrs[:len(r.Block.Instrs)-1]
+		unrolled = true
 		unroll(&r.Builder, in, trips)
 		return nil
 	})

@@ -19,6 +19,7 @@ func Version(k *ir.Kernel) {
 		if !in.IsParallel() {
 			return r.Keep(in)
 		}
+		r.Detached(in)
 		tests := cure(k, in, at.Facts)
 		if len(tests) == 0 || len(tests) > maxTests {
 			return r.Emit(in)

@@ -8,6 +8,7 @@ import "github.com/taichi-go/taichi_go/core/ir"
 func OpenTasks(k *ir.Kernel) {
 	ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 		if in.IsParallel() {
+			r.Detached(in)
 			return r.Emit(&ir.Instr{Op: ir.Task, Blocks: []*ir.Block{{Instrs: []*ir.Instr{in}}}})
 		}
 		return r.Keep(in)

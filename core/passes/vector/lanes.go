@@ -30,6 +30,7 @@ func ChooseLanes(k *ir.Kernel, target cost.Target) {
 		if !in.HasLanes() || in.IsParallel() {
 			return r.Keep(in)
 		}
+		r.Detached(in)
 		withLanes := func() { reduceInLanes(&r.Builder, in, cleanups > 0) }
 		if _, counted := ir.Trips(in); counted || k.Options.Lanes > 0 || in.Body().Size() > cost.Twinned {
 			withLanes()
