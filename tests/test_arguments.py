@@ -66,11 +66,28 @@ def test_scalars_are_converted(dtype, given, expected):
     assert [repr(echo(given)) for _ in range(2)] == [repr(expected)] * 2
 
 
-@pytest.mark.parametrize("dtype", [ti.u1, ti.i8, ti.u8, ti.i32, ti.u32, ti.i64, ti.u64, ti.f32, ti.f64])
+@pytest.mark.parametrize("dtype", [ti.u1, ti.i8, ti.u8, ti.i32, ti.u32, ti.i64, ti.u64, ti.f16, ti.f32, ti.f64])
 def test_both_paths_agree_on_every_edge(dtype):
     echo = echo_of(dtype)
     edges = [sign * 2**bits + step for bits in (0, 7, 8, 31, 32, 63, 64) for sign in (1, -1) for step in (-1, 0, 1)]
-    for value in [*edges, 1.5, 1e300, float("nan"), np.float32(2), np.uint64(2**63), np.int8(-1), "1", None, 1j]:
+    for value in [
+        *edges,
+        65519.9,
+        65520,
+        2049,
+        2049.0001,
+        3e-8,
+        -1e-9,
+        1.5,
+        1e300,
+        float("nan"),
+        np.float32(2),
+        np.uint64(2**63),
+        np.int8(-1),
+        "1",
+        None,
+        1j,
+    ]:
         echo(0)
         fast = outcome(echo, value)
         echo._drop_routes()

@@ -73,8 +73,8 @@ class CopyingUnversioned(Producer):
 
 def test_kernel_writes_through_unversioned_dlpack():
     values = np.zeros(4, np.float32)
-    increment(Unversioned(values[::-2]))
-    assert values.tolist() == [0, 1, 0, 1]
+    increment(Unversioned(values[::-2])), increment(Unversioned(values[::-2]))
+    assert values.tolist() == [0, 2, 0, 2]
 
 
 @needs_versions
@@ -84,6 +84,15 @@ def test_a_dlpack_copy_is_only_read(producer):
     assert total(producer(values)) == 3
     with pytest.raises(ValueError, match="`values`.*copy"):
         increment(producer(values))
+
+
+@needs_versions
+def test_a_producer_that_begins_to_copy_is_noticed():
+    producer = Producer(np.ones(3, np.float32))
+    increment(producer), increment(producer)
+    producer.values = Copying(producer.values)
+    with pytest.raises(ValueError, match="copy"):
+        increment(producer)
 
 
 @needs_versions

@@ -24,7 +24,7 @@ def mix(target: Array, source: Array, amount: ti.u8):
 
 def random_view(dice, memory):
     """Return a view of two axes, which may be packed, strided, reversed, broadcast, misaligned or read-only."""
-    shape = dice.choice([1, 2, 4, 5, 6, 9], 2)
+    shape = dice.choice([0, 1, 1, 2, 4, 4, 5, 6, 9, 9], 2)
     row = shape[1] if dice.random() < 0.4 else dice.choice([0, 1, 4, 12, -12])
     strides = (4 * row, 4 * dice.choice([1, 1, 1, 1, 2, -1, 12]))
     view = np.ndarray(shape, np.float32, memory, 1024 + 96 * dice.integers(8) + (dice.random() < 0.03), strides)
@@ -94,6 +94,8 @@ def filled(container, n):
         (Pair, lambda a: a.scale + a.shift[1], lambda n: ti.Struct(shift=[0, n], scale=0)),
         (Nested, lambda a: a.pair.shift[0] * a.flag, lambda n: Nested(Pair(0, [n, 0]), True)),
         (Pack, lambda a: a.values[0] * a.pair.scale, lambda n: Pack(np.ones(n), Pair(n))),
+        (Pack, lambda a: a.values.shape[0] + a.pair.scale, lambda n: Pack(np.ones(n)[:0], Pair(n))),
+        (ti.f16, lambda a: a, lambda n: n - 1e-5),
         (ti.u1, lambda a: 2 + a, lambda n: np.int32(n) > 2),
     ],
 )

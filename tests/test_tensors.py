@@ -262,10 +262,10 @@ def test_a_torch_tensor_sees_an_array_change_only_where_it_is_shared():
     ],
 )
 def test_tensors_are_served_in_c_from_their_second_call(make, monkeypatch):
-    tensors = [make(n) for n in (3, 4, 90)]
-    assert [total(each) for each in tensors] == [3, 4, 90]
+    tensors = [make(n) for n in (3, 0, 90)]
+    assert [total(each) for each in tensors] == [3, 0, 90]
     monkeypatch.setattr(total, "_launch", None)
-    assert [total(each) for each in tensors] == [3, 4, 90]
+    assert [total(each) for each in tensors] == [3, 0, 90]
 
 
 def test_a_route_tells_tensors_apart_by_type_and_gradient():

@@ -1,7 +1,23 @@
 // Checks arguments against the conditions that Go has set, and fills their slots.
 #include "conditions.h"
 
+#if PY_VERSION_HEX < 0x030B0000
+#define PyFloat_Pack2 _PyFloat_Pack2
+#define PyFloat_Unpack2 _PyFloat_Unpack2
+#endif
+
 static bool within(int64_t value, Range range) { return range.least <= value && value <= range.most; }
+
+// Too great a number is left to Go.
+static bool round_to_half(double *real) {
+    char half[2];
+    if (PyFloat_Pack2(*real, (void *)half, 1) < 0) {
+        PyErr_Clear();
+        return false;
+    }
+    *real = PyFloat_Unpack2((void *)half, 1);
+    return true;
+}
 
 bool admit_number(const NumberCondition *condition, PyObject *number, uint64_t *slots) {
     int64_t integer;
@@ -13,12 +29,19 @@ bool admit_number(const NumberCondition *condition, PyObject *number, uint64_t *
     }
     if (!read_any_float(number, &real)) return false;
     if (condition->float_bits == 32) real = (float)real;
+    else if (condition->float_bits == 16 && !round_to_half(&real)) return false;
     memcpy(&slots[condition->slot], &real, sizeof real);
     return true;
 }
 
 bool admit_array(const ArrayCondition *condition, const ArrayFacts *array, uint64_t *slots, Span *spans, int position) {
     if (array->axis_count != condition->axis_count || (condition->writable && !array->writable)) return false;
+    if (condition->empty) {
+        spans[position] = (Span){0, 0};
+        for (int axis = 0; axis < array->axis_count; axis++)
+            if (!within(array->shape[axis], condition->extents[axis])) return false;
+        return true;
+    }
     uint64_t *own = slots + condition->slot, low_bits = own[0] = array->address, packed_stride = condition->item_bytes;
     Span span = {array->address, array->address + condition->item_bytes};
     bool packed = true;
@@ -78,12 +101,12 @@ static bool read_neighbour(Neighbour *n, PyObject *record) {
 }
 
 static bool read_array(ArrayCondition *c, PyObject *record) {
-    static char *keys[] = {"slot",  "rank",    "twin",    "writable",   "changed", "packed", "item_bytes",
-                           "bytes", "extents", "strides", "neighbours", NULL};
+    static char *keys[] = {"slot",       "rank",  "twin",    "writable", "changed",    "empty", "packed",
+                           "item_bytes", "bytes", "extents", "strides", "neighbours", NULL};
     PyObject *extents, *strides, *neighbours;
-    if (!read_record(record, "iiipppL(LL)O!O!O!", keys, &c->slot, &c->rank, &c->twin, &c->writable, &c->changed,
-                     &c->packed, &c->item_bytes, &c->bytes.least, &c->bytes.most, &PyTuple_Type, &extents,
-                     &PyTuple_Type, &strides, &PyTuple_Type, &neighbours) ||
+    if (!read_record(record, "iiippppL(LL)O!O!O!", keys, &c->slot, &c->rank, &c->twin, &c->writable, &c->changed,
+                     &c->empty, &c->packed, &c->item_bytes, &c->bytes.least, &c->bytes.most,
+                     &PyTuple_Type, &extents, &PyTuple_Type, &strides, &PyTuple_Type, &neighbours) ||
         !(c->neighbours = room_for(neighbours, sizeof(Neighbour), &c->neighbour_count)))
         return false;
     c->axis_count = PyTuple_GET_SIZE(extents) <= MAX_ARRAY_AXES ? PyTuple_GET_SIZE(extents) : -1; // which no array has

@@ -24,7 +24,7 @@ typedef struct {
 } Neighbour;
 
 typedef struct {
-    int slot, rank, twin, writable, changed, packed;
+    int slot, rank, twin, writable, changed, empty, packed;
     long long item_bytes;
     Range bytes;
     Py_ssize_t axis_count, stride_count, neighbour_count;

@@ -82,7 +82,7 @@ static bool fits_tensor(const Pattern *pattern, PyObject *tensor, Filling *filli
     filling->held[position].pattern = pattern;
     // A storage can be freed or shrunk under its tensor.
     uint64_t start = facts.address - offset * facts.stride_unit;
-    return start && filling->spans[position].end <= start + size;
+    return pattern->array->empty || (start && filling->spans[position].end <= start + size);
 }
 
 bool fits(const Pattern *pattern, PyObject *value, Filling *filling) {

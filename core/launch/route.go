@@ -13,7 +13,7 @@ import (
 // Route says which other arguments a Context would accept too, and give the same variant. With it a caller launches
 // again without asking: it checks the conditions and fills the slots, and needs to know none of the reasons.
 type Route struct {
-	Slots   []byte            `json:"slots"`   // with the trees set, and no argument
+	Slots   []byte            `json:"slots"`   // with the trees and the empty arrays set
 	Numbers []NumberCondition `json:"numbers"` // in the order of the parameters
 	Arrays  []ArrayCondition  `json:"arrays"`  // likewise, each gradient after its array
 }
@@ -24,7 +24,7 @@ type Range [2]int64
 // NumberCondition admits a scalar argument.
 type NumberCondition struct {
 	Slot int `json:"slot"`
-	// FloatBits is 32 or 64 if any real number goes in the slot, rounded to that width. Otherwise it is 0.
+	// FloatBits is the width of a float type: any real number goes in the slot, rounded to it. Otherwise it is 0.
 	FloatBits int `json:"float_bits"`
 	// Integers go in the slot as they are, if FloatBits is 0.
 	Integers Range `json:"integers"`
@@ -39,6 +39,7 @@ type ArrayCondition struct {
 	Writable  bool    `json:"writable"` // whether it must be
 	Changed   bool    `json:"changed"`  // see ArraySlots
 	Extents   []Range `json:"extents"`  // for each axis
+	Empty     bool    `json:"empty"`    // if so, none of the fields below apply, and its slots stay as they are
 	Packed    bool    `json:"packed"`   // whether it is C-contiguous
 	Bytes     Range   `json:"bytes"`    // from its lowest address to its highest
 	Strides   []int64 `json:"strides"`  // empty for any
@@ -62,12 +63,9 @@ func (c *Context) Route() *Route {
 	for _, tree := range c.signature.Trees {
 		fixed[tree.Slot] = c.slots[tree.Slot]
 	}
-	route.Slots = Bytes(fixed)
 	for _, p := range c.signature.Params {
 		switch {
 		case p.Array != nil:
-		case p.Type == types.F16:
-			return nil
 		case p.Type.IsFloat():
 			route.Numbers = append(route.Numbers, NumberCondition{Slot: p.Slot, FloatBits: p.Type.Bits()})
 		default:
@@ -75,9 +73,14 @@ func (c *Context) Route() *Route {
 		}
 	}
 	route.Arrays = c.arrayConditions()
-	isEmpty := func(a ArrayCondition) bool { return c.arrays[a.Slot].isEmpty() }
+	for _, a := range route.Arrays {
+		if a.Empty {
+			copy(fixed[a.Slot:][:1+a.Rank+len(a.Extents)], c.slots[a.Slot:])
+		}
+	}
+	route.Slots = Bytes(fixed)
 	// Where memory overlaps, checkGradientsApart asks more than a condition can say.
-	if slices.ContainsFunc(route.Arrays, isEmpty) || c.signature.IsGradient && c.variant(route.Arrays).Overlap {
+	if c.signature.IsGradient && c.variant(route.Arrays).Overlap {
 		return nil
 	}
 	return route
@@ -96,9 +99,9 @@ func valuesOf(t types.Type) Range {
 func (c *Context) variant(conditions []ArrayCondition) ir.Variant {
 	var variant ir.Variant
 	for _, a := range conditions {
-		if array := c.arrays[a.Slot]; !array.isEmpty() {
+		if !a.Empty {
 			variant.Strided = variant.Strided || !a.Packed || a.Bytes[0] >= ir.CompactBytes
-			variant.Overlap = variant.Overlap || len(a.Strides) > 0 && array.isAliased() ||
+			variant.Overlap = variant.Overlap || len(a.Strides) > 0 && c.arrays[a.Slot].isAliased() ||
 				slices.ContainsFunc(a.Neighbours, func(n Neighbour) bool { return n.Meets })
 		}
 		for axis := 1; axis < a.Rank; axis++ {
@@ -148,19 +151,20 @@ func (c *Context) arrayConditions() []ArrayCondition {
 func (a Array) condition(slots *ArraySlots) ArrayCondition {
 	condition := ArrayCondition{
 		Slot: slots.Slot, Rank: slots.Rank, ItemBytes: int64(a.Type.Size()), Writable: slots.Written,
-		Changed: slots.Changed, Packed: a.isPacked(), Bytes: Range{1, math.MaxInt64},
+		Changed: slots.Changed, Empty: a.isEmpty(), Packed: a.isPacked(), Bytes: Range{1, math.MaxInt64},
 	}
 	for axis, extent := range a.Shape {
 		switch {
-		case axis == 0 && slots.Rank > 0:
-			condition.Extents = append(condition.Extents, Range{1, layout.MaxExtent})
-		case axis < slots.Rank && extent > ir.ShortExtent:
-			condition.Extents = append(condition.Extents, Range{ir.ShortExtent + 1, layout.MaxExtent})
-		default:
+		case condition.Empty || axis >= slots.Rank || axis > 0 && extent <= ir.ShortExtent:
 			condition.Extents = append(condition.Extents, Range{extent, extent})
+		case axis == 0:
+			condition.Extents = append(condition.Extents, Range{1, layout.MaxExtent})
+		default:
+			condition.Extents = append(condition.Extents, Range{ir.ShortExtent + 1, layout.MaxExtent})
 		}
 	}
 	switch memory := a.span(); {
+	case condition.Empty:
 	case condition.Packed && memory.end-memory.start < ir.CompactBytes:
 		condition.Bytes[1] = ir.CompactBytes - 1
 	case condition.Packed:

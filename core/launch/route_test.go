@@ -25,7 +25,6 @@ func TestARouteAdmitsTheIntegersThatNeedNoConversion(t *testing.T) {
 	}
 	assert.Equal(t, Range{0, math.MaxInt64}, valuesOf(types.U64))
 	assert.Equal(t, Range{-128, 127}, valuesOf(types.I8))
-	assert.Nil(t, scalarSignature(types.F16).MakeLaunchContext().Route())
 }
 
 func routeOf(t *testing.T, target, source Array) *Route {
@@ -48,5 +47,7 @@ func TestARouteFixesNoMoreThanTheVariantNeeds(t *testing.T) {
 	assert.Equal(t, []int64{400, 4}, window.Strides)
 	assert.Equal(t, []Range{{1, most}, {ir.ShortExtent + 1, 100}}, window.Extents, "a longer row would reach the next")
 
-	assert.Nil(t, routeOf(t, grid(4096, 0, 8, 32, 4), grid(far, 1, 1, 4, 4)), "an empty array")
+	empty := routeOf(t, grid(4096, 0, 8, 32, 4), grid(far, 1, 1, 4, 4)).Arrays[0]
+	assert.True(t, empty.Empty)
+	assert.Equal(t, []Range{{0, 0}, {8, 8}}, empty.Extents)
 }

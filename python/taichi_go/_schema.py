@@ -334,6 +334,7 @@ class ArrayCondition(TypedDict):
     writable: bool
     changed: bool
     extents: tuple[tuple[int, ...], ...]
+    empty: bool
     packed: bool
     bytes: tuple[int, ...]
     strides: tuple[int, ...]

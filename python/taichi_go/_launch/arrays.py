@@ -77,7 +77,14 @@ def _foreign_view(value: Any, wants_grad: bool) -> Array | None:
         if not hasattr(value, "__dlpack__"):
             return None
     data, is_copy = foreign.dlpack_memory(value)
-    return Array(value, patterns.NOTHING, data, why_copied="It exports only a copy through DLPack." if is_copy else "")
+    if is_copy:
+        return Array(value, patterns.NOTHING, data, why_copied="It exports only a copy through DLPack.")
+    return Array(value, patterns.parts(type(value), [(_shared_dlpack_memory, patterns.numpy_array(data))]), data)
+
+
+def _shared_dlpack_memory(value: Any) -> np.ndarray | None:
+    data, is_copy = foreign.dlpack_memory(value)
+    return None if is_copy else data
 
 
 def _buffer_memory(value: Any) -> np.ndarray:

@@ -106,7 +106,7 @@ class LaunchContext:
             "address": address if array.size else _NOWHERE[len(_NOWHERE) // 2 :].ctypes.data,
             "type": arrays.scalar_type(array, f"Argument `{self._parameters[index]['name']}`").name,
             "shape": array.shape,
-            "strides": array.strides,
+            "strides": array.strides if array.size else (0,) * array.ndim,
             "read_only": is_read_only,
             "swapped": not array.dtype.isnative,
             "why_copied": why_copied,
