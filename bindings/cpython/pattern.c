@@ -48,8 +48,7 @@ static bool is_equal(PyObject *known, PyObject *value) {
 // It takes over the reference to `memory`.
 static bool take_array(const Pattern *pattern, const ArrayFacts *facts, PyObject *memory, Filling *filling) {
     int position = filling->array_count++;
-    filling->held[position].memory = memory;
-    filling->held[position].changed = NULL;
+    filling->memory[position] = memory;
     return admit_array(pattern->array, facts, filling->slots, filling->spans, position);
 }
 
@@ -78,8 +77,10 @@ static bool fits_tensor(const Pattern *pattern, PyObject *tensor, Filling *filli
     }
     int position = filling->array_count;
     if (!take_array(pattern, &facts, storage, filling)) return false;
-    if (pattern->array->changed) filling->held[position].changed = Py_NewRef(tensor);
-    filling->held[position].pattern = pattern;
+    if (pattern->array->changed) {
+        filling->changes[filling->change_count].tensor = Py_NewRef(tensor);
+        filling->changes[filling->change_count++].count = pattern->count_changes;
+    }
     // A storage can be freed or shrunk under its tensor.
     uint64_t start = facts.address - offset * facts.stride_unit;
     return pattern->array->empty || (start && filling->spans[position].end <= start + size);
@@ -98,25 +99,6 @@ bool fits(const Pattern *pattern, PyObject *value, Filling *filling) {
     case NUMPY: return fits_numpy(pattern, value, filling);
     case TENSOR: return fits_tensor(pattern, value, filling);
     default: return false;
-    }
-}
-
-bool count_changes(const Filling *filling) {
-    for (int i = 0; i < filling->array_count; i++) {
-        if (!filling->held[i].changed) continue;
-        PyObject *tensors = PyTuple_Pack(1, filling->held[i].changed);
-        PyObject *done = tensors ? PyObject_CallOneArg(filling->held[i].pattern->count_changes, tensors) : NULL;
-        Py_XDECREF(tensors);
-        if (!done) return false;
-        Py_DECREF(done);
-    }
-    return true;
-}
-
-void release_arrays(Filling *filling) {
-    for (int i = 0; i < filling->array_count; i++) {
-        Py_DECREF(filling->held[i].memory);
-        Py_XDECREF(filling->held[i].changed);
     }
 }
 

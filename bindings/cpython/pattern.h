@@ -32,13 +32,13 @@ typedef struct {
 // One attempt to fit arguments.
 typedef struct {
     uint64_t *slots;
-    int array_count;
+    int array_count, change_count;
     Span spans[MAX_ARRAYS];
+    PyObject *memory[MAX_ARRAYS]; // a reference to what keeps each array's bytes alive
     struct {
-        PyObject *memory;  // a reference to what keeps the array's bytes alive
-        PyObject *changed; // a reference to the tensor, if the launch changes one, or NULL
-        const Pattern *pattern;
-    } held[MAX_ARRAYS];
+        PyObject *tensor; // a reference to one that the launch will change
+        PyObject *count;  // the function to tell
+    } changes[MAX_ARRAYS];
 } Filling;
 
 // The pattern starts zeroed, and must be freed even if reading fails.
@@ -47,7 +47,3 @@ void free_pattern(Pattern *pattern);
 
 // It may run Python code, but never raises.
 bool fits(const Pattern *pattern, PyObject *value, Filling *filling);
-
-// Tells the library of each tensor that the launch is about to change it. It may raise.
-bool count_changes(const Filling *filling);
-void release_arrays(Filling *filling);

@@ -5,6 +5,9 @@
 #include "launch.h"
 #include "pattern.h"
 
+// So that a launch pays nothing for sharing its code with slots_for.
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 typedef struct {
     Py_ssize_t position;
     Pattern pattern;
@@ -29,23 +32,24 @@ static inline bool fit_all(const Parameter *from, const Parameter *to, PyObject 
     return true;
 }
 
-static inline bool fill_and(Use use, const Route *route, PyObject *const *arguments, PyObject **result) {
+static ALWAYS_INLINE bool fill_and(Use use, const Route *route, PyObject *const *arguments, PyObject **result) {
     const Parameter *others = route->parameters + route->template_count;
     if (!fit_all(route->parameters, others, arguments, NULL)) return false;
     uint64_t stack_slots[STACK_SLOTS];
     size_t bytes = route->conditions.slot_bytes;
     Filling filling;
-    filling.array_count = 0;
+    filling.array_count = filling.change_count = 0;
     if (!(filling.slots = bytes <= sizeof stack_slots ? stack_slots : PyMem_Malloc(bytes))) return false;
     memcpy(filling.slots, route->conditions.slots, bytes);
     bool fit = fit_all(others, route->parameters + route->parameter_count, arguments, &filling);
     if (fit) *result = use(route, &filling);
-    if (filling.array_count) release_arrays(&filling);
+    for (int i = 0; i < filling.array_count; i++) Py_DECREF(filling.memory[i]);
+    for (int i = 0; i < filling.change_count; i++) Py_DECREF(filling.changes[i].tensor);
     if (filling.slots != stack_slots) PyMem_Free(filling.slots);
     return fit;
 }
 
-static inline bool attempt(Use use, Route *route, PyObject *const *arguments, Py_ssize_t count, PyObject **result) {
+static ALWAYS_INLINE bool attempt(Use use, Route *route, PyObject *const *arguments, Py_ssize_t count, PyObject **result) {
     if (count != route->parameter_count || !route->is_complete) return false;
     // The reference pins the code and the fields, even if another thread resets the runtime meanwhile.
     Py_INCREF(route);
@@ -54,8 +58,20 @@ static inline bool attempt(Use use, Route *route, PyObject *const *arguments, Py
     return fit;
 }
 
-static PyObject *launch(const Route *route, Filling *filling) {
-    return !filling->array_count || count_changes(filling) ? run_executable(route->executable, filling->slots) : NULL;
+// Tells the library of each tensor that the launch is about to change it.
+static bool count_changes(const Filling *filling) {
+    for (int i = 0; i < filling->change_count; i++) {
+        PyObject *tensors = PyTuple_Pack(1, filling->changes[i].tensor);
+        PyObject *done = tensors ? PyObject_CallOneArg(filling->changes[i].count, tensors) : NULL;
+        Py_XDECREF(tensors);
+        if (!done) return false;
+        Py_DECREF(done);
+    }
+    return true;
+}
+
+static ALWAYS_INLINE PyObject *launch(const Route *route, Filling *filling) {
+    return !filling->change_count || count_changes(filling) ? run_executable(route->executable, filling->slots) : NULL;
 }
 
 bool try_route(PyObject *route, PyObject *const *arguments, Py_ssize_t count, PyObject **result) {
