@@ -33,11 +33,27 @@ func Loops(k *ir.Kernel) string {
 
 func describe(text *strings.Builder, loop *ir.Instr) {
 	fmt.Fprintf(text, "loop%s: %s, %s\n", loop.Site.At(), threadsOf(loop.Loop()), lanesOf(loop))
-	loop.Body().Walk(func(inner *ir.Instr) {
-		if inner.HasLanes() {
-			fmt.Fprintf(text, "  inner loop%s: %s\n", inner.Site.At(), lanesOf(inner))
+	for _, note := range loop.Loop().Notes {
+		fmt.Fprintf(text, "  %s\n", note)
+	}
+	describeInner(text, loop.Body())
+}
+
+func describeInner(text *strings.Builder, b *ir.Block) {
+	for _, in := range b.Instrs {
+		if in.Op == ir.For && in.Loop().Spare {
+			continue
 		}
-	})
+		if in.Op == ir.For && (in.HasLanes() || len(in.Loop().Notes) > 0) {
+			fmt.Fprintf(text, "  inner loop%s: %s\n", in.Site.At(), lanesOf(in))
+			for _, note := range in.Loop().Notes {
+				fmt.Fprintf(text, "    %s\n", note)
+			}
+		}
+		for _, inner := range in.Blocks {
+			describeInner(text, inner)
+		}
+	}
 }
 
 func threadsOf(options *ir.Loop) string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -106,6 +107,8 @@ type Loop struct {
 	Span     int    // if above 1, each iteration stands for so many of the user's
 	Spare    bool   // a second version of a loop, for when the test in front of them fails
 	Why      string // the reason for keeping the order, or for a single lane
+	// Notes tell the user what was done to the loop, or refused. No pass reads them.
+	Notes []string
 
 	// In the stage Lanes:
 	Lanes   int   // iterations that run at once; 0 or 1 for a scalar loop
@@ -113,6 +116,13 @@ type Loop struct {
 	Polls   bool  // each pass through the body looks whether the launch should stop
 	Cycles  int64 // the estimate for one pass through the body of a parallel loop
 	Bounded bool  // and no pass takes much longer
+}
+
+// Note adds a sentence, without its full stop, to what explain() says of the loop.
+func (l *Loop) Note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(l.Notes, note) {
+		l.Notes = append(slices.Clip(l.Notes), note) // copies of a loop share the slice
+	}
 }
 
 // Shape is how a value is spread over the lanes. A Varying one with a Stride usually has that stride, as a clamped
