@@ -21,7 +21,7 @@ func Forward(k *ir.Kernel) {
 			return r.Keep(in)
 		}
 		old := r.Load(in.Place())
-		r.Store(in.Place(), r.Op(in.Update(), old, in.Value()))
+		r.Store(in.Place(), r.Updated(in.Update(), old, in.Operands()...))
 		return old
 	}).Rewrite(k.Body)
 

@@ -146,7 +146,7 @@ func (r *reverser) reversePure(in *ir.Instr) {
 func (r *reverser) reverseAccess(in *ir.Instr) {
 	place := r.derivativePlace(in, r.adjointVars, r.copiesOf(in.Place().Index))
 	switch {
-	case in.Op == ir.Store:
+	case in.Op == ir.Store || in.Update() == ir.Exchange:
 		r.credit(in.Value(), r.Load(place))
 		r.Store(place, ir.Int(place.Type(), 0)).Flags |= ir.NoActivate
 	case in.Op != ir.Atomic:

@@ -47,7 +47,7 @@ func forwardStores(kernel *ir.Kernel) {
 			if old = known[locations[0]][at].value; in.Op == ir.Load {
 				return old
 			}
-			in = r.Store(place, r.Op(in.Update(), old, in.Value()))
+			in = r.Store(place, r.Updated(in.Update(), old, in.Operands()...))
 		} else {
 			r.Keep(in)
 		}

@@ -73,9 +73,10 @@ func gatesOf(in *ir.Instr) (locations []Location) {
 	return locations
 }
 
-// Opaque reports whether an instruction may change memory that it does not name.
+// Opaque reports whether an instruction may change memory that it does not name, or let another thread's changes in.
 func Opaque(in *ir.Instr) bool {
-	return in.Op == ir.Call || in.Op == ir.Deactivate || in.Op == ir.Roster || in.Writes() && in.Var() != nil && in.Var().Ref != nil
+	return in.Op == ir.Call || in.Op == ir.Deactivate || in.Op == ir.Roster || in.Synchronises() ||
+		in.Writes() && in.Var() != nil && in.Var().Ref != nil
 }
 
 // Effects sums up what some code may change.

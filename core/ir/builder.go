@@ -127,11 +127,25 @@ func (b *Builder) Store(p Place, value *Instr) *Instr {
 	return b.Emit(in)
 }
 
-// Atomic applies update to a place and an operand, and returns the old value.
-func (b *Builder) Atomic(update Op, p Place, operand *Instr) *Instr {
+// Atomic applies update to a place and its operands, and returns the old value.
+func (b *Builder) Atomic(update Op, p Place, operands ...*Instr) *Instr {
 	in := b.access(Atomic, p.Type(), p)
-	in.Bits, in.Args = uint64(update), append(in.Args, b.Cast(operand, p.Type()))
+	in.Bits = uint64(update)
+	for _, operand := range operands {
+		in.Args = append(in.Args, b.Cast(operand, p.Type()))
+	}
 	return b.Emit(in)
+}
+
+// Updated returns what an update leaves in a place that held old.
+func (b *Builder) Updated(update Op, old *Instr, operands ...*Instr) *Instr {
+	switch update {
+	case Exchange:
+		return operands[0]
+	case CompareSwap:
+		return b.Op(Select, b.Op(Eq, old, operands[0]), operands[1], old)
+	}
+	return b.Op(update, old, operands[0])
 }
 
 // Address returns where a place is in memory.

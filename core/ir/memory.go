@@ -68,12 +68,23 @@ type Place struct {
 
 // Place returns what an instruction on a Var or a Buffer refers to.
 func (in *Instr) Place() Place {
-	index := in.Args
-	if ops[in.Op].takesValue {
-		index = index[:len(index)-1]
-	}
-	return Place{Var: in.Var(), Buffer: in.Buffer(), Index: index}
+	return Place{Var: in.Var(), Buffer: in.Buffer(), Index: in.Args[:len(in.Args)-len(in.Operands())]}
 }
+
+// Operands returns what follows the address of an access: nothing, its value, or the expected value and the new one.
+func (in *Instr) Operands() []*Instr {
+	switch {
+	case in.Op == Swap || in.Update() == CompareSwap:
+		return in.Args[len(in.Args)-2:]
+	case ops[in.Op].takesValue:
+		return in.Args[len(in.Args)-1:]
+	}
+	return nil
+}
+
+// Synchronises reports whether an instruction is an exchange or a compare-and-swap. No other access may move across
+// one, and two of them cannot be combined.
+func (in *Instr) Synchronises() bool { return in.Update() == Exchange || in.Update() == CompareSwap }
 
 // Payload returns the variable or the buffer.
 func (p Place) Payload() Payload {

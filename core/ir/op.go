@@ -79,6 +79,11 @@ const (
 	Fma    // a*b + c, rounded once where the CPU can
 	Select // u1 condition, then, else
 
+	// These are only the updates of an Atomic or a Modify. They order the accesses around them, as a lock needs.
+
+	Exchange    // %2: f32 = atomic.exchange @x %1, 0, %new
+	CompareSwap // %2: f32 = atomic.cas @x %1, 0, %expected, %new; writes only if the old value Eq the expected one
+
 	// These take a Place: a variable, as #v or #v %entry, or a buffer, as @x %i, %j, %component.
 
 	Declare    // declare #v [type=f32 len=3]; brings a variable into scope, zeroed
@@ -176,6 +181,9 @@ var ops = [opCount]struct {
 	Const:   {name: "const"},
 	Slot:    {name: "slot"},
 	Input:   {name: "input"},
+
+	Exchange:    {name: "exchange"},
+	CompareSwap: {name: "cas"},
 
 	Neg:        {name: "neg", class: Unary},
 	Abs:        {name: "abs", class: Unary},

@@ -146,12 +146,8 @@ func (v *verifier) wellTyped(in *Instr) bool {
 	switch in.Op {
 	case Load, Store, Atomic, Address, Scatter, PlainStore:
 		return placeWellTyped(in)
-	case Swap:
-		return len(in.Args) == 3+2*in.Access().Checks
-	case Read, Locate, Claim:
-		return len(in.Args) == 1+2*in.Access().Checks
-	case Write, Modify:
-		return len(in.Args) == 2+2*in.Access().Checks
+	case Read, Locate, Claim, Write, Modify, Swap:
+		return len(in.Args) == 1+2*in.Access().Checks+len(in.Operands())
 	case If:
 		return len(in.Args) == 1 && in.Args[0].Type == types.U1 && len(in.Blocks) == 2
 	case For:
@@ -213,7 +209,7 @@ func placeWellTyped(in *Instr) bool {
 		return false
 	case p.Var != nil && (len(p.Index) > 1 || p.Var.Len > 1 && len(p.Index) == 0):
 		return false
-	case ops[in.Op].takesValue && in.Value().Type != p.Type():
+	case !allOfType(in.Operands(), p.Type()):
 		return false
 	}
 	return in.Op != Load && in.Op != Atomic || in.Type == p.Type()

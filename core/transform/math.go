@@ -81,9 +81,13 @@ func init() {
 	})
 	for name, op := range map[Builtin]ir.Op{
 		"add": ir.Add, "sub": ir.Sub, "mul": ir.Mul, "min": ir.Min, "max": ir.Max, "and": ir.And, "or": ir.Or, "xor": ir.Xor,
+		"exchange": ir.Exchange,
 	} {
 		define("ti.atomic_"+name, "x, y", func(t *ASTTransformer, a []Value) Value { return t.atomic(op, a[0], t.load(a[1])) })
 	}
+	define("ti.atomic_cas", "x, expected, y", func(t *ASTTransformer, a []Value) Value {
+		return t.atomic(ir.CompareSwap, a[0], t.load(a[1]), t.load(a[2]))
+	})
 }
 
 func defineUnary(name Builtin, f func(t *ASTTransformer, x *ir.Instr) Value) *builtin {

@@ -232,31 +232,32 @@ func (t *ASTTransformer) implicitCast(value Value, to types.Type) *ir.Instr {
 }
 
 // atomic updates a scalar or a matrix in place, and returns its old value.
-func (t *ASTTransformer) atomic(op ir.Op, target, operand Value) Value {
+func (t *ASTTransformer) atomic(op ir.Op, target Value, operands ...Value) Value {
 	if matrix, isMatrix := target.(*Matrix); isMatrix {
-		old := t.conform(operand, matrix.Shape)
+		entries := mapped(operands, func(operand Value) []Value { return t.conform(operand, matrix.Shape) })
+		old := make([]Value, len(matrix.Elements))
 		for k, element := range matrix.Elements {
-			old[k] = t.atomic(op, element, old[k])
+			old[k] = t.atomic(op, element, mapped(entries, func(all []Value) Value { return all[k] })...)
 		}
 		return &Matrix{Shape: matrix.Shape, Elements: old}
 	}
 	if _, isStruct := target.(*Struct); isStruct {
-		panic(t.mistake(diag.Type, "A struct has no arithmetic. Update its members one by one."))
+		panic(t.mistake(diag.Type, "A struct has no arithmetic and no atomics. Update its members one by one."))
 	}
 	p := t.placeOf(target)
 	if op == ir.And || op == ir.Or || op == ir.Xor {
-		if operand = t.scalar(operand); !p.dataType().IsInt() || !t.elementType(operand).IsInt() {
+		if operand := t.scalar(operands[0]); !p.dataType().IsInt() || !t.elementType(operand).IsInt() {
 			panic(t.mistake(diag.Type, "A bitwise update needs integers, not %s and %s.", Describe(p), Describe(operand)))
 		}
 	}
-	value := t.implicitCast(operand, p.dataType())
+	values := mapped(operands, func(operand Value) *ir.Instr { return t.implicitCast(operand, p.dataType()) })
 	private := p.variable != nil && p.variable.Ref == nil && p.owner == t.region.parallel
 	return t.access(p, func(location ir.Place) *ir.Instr {
 		if !private {
-			return t.b.Atomic(op, location, value)
+			return t.b.Atomic(op, location, values...)
 		}
 		old := t.b.Load(location)
-		t.b.Store(location, t.b.Op(op, old, value))
+		t.b.Store(location, t.b.Updated(op, old, values...))
 		return old
 	})
 }

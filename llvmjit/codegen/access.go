@@ -93,7 +93,7 @@ func (f *function) describeAccess(group []*ir.Instr) access {
 		report: integer(types.I64, int64(f.reports.of[in])), origin: uniform(types.Void, zeroOf(pointer)),
 	}
 	a.narrow = in.Var() != nil || a.padded && in.Access().Storage.Tree.Size() <= math.MaxInt32 || !a.padded && !f.kernel.Variant.Strided
-	if in.Op == ir.Modify && in.AccessType() == types.U1 {
+	if in.Op == ir.Modify && in.AccessType() == types.U1 && !in.Synchronises() {
 		a.update = boolUpdates[in.Update()]
 	}
 	switch {
@@ -109,7 +109,9 @@ func (f *function) describeAccess(group []*ir.Instr) access {
 	for _, member := range group {
 		a.offsets = append(a.offsets, member.Access().Displacement-in.Access().Displacement)
 		if in.Op == ir.Write || in.Op == ir.Modify {
-			a.values = append(a.values, f.cast(f.get(member.Value()), a.t))
+			for _, operand := range member.Operands() {
+				a.values = append(a.values, f.cast(f.get(operand), a.t))
+			}
 		}
 	}
 	if f.task != nil {

@@ -122,6 +122,9 @@ func (f *function) marker(a access) func(cell value.Value) {
 
 // modifyCell updates the members of one cell.
 func (f *function) modifyCell(a access, cell value.Value) []lanes {
+	if a.update == ir.Exchange || a.update == ir.CompareSwap {
+		return f.exchange(a, cell)
+	}
 	each := func(cell value.Value, update func(ir.Op, types.Type, value.Value, value.Value) lanes) (olds []lanes) {
 		for k, offset := range a.offsets {
 			if old := update(a.update, a.t, f.at(cell, offset), a.values[k].v); a.wantsOld {

@@ -51,6 +51,8 @@ from taichi_go._ops import (
     atan2,
     atomic_add,
     atomic_and,
+    atomic_cas,
+    atomic_exchange,
     atomic_max,
     atomic_min,
     atomic_mul,

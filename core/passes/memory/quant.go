@@ -77,7 +77,7 @@ func (a *addresser) lowerQuantisedAccess(in *ir.Instr, stores []*ir.Instr, warni
 			values[store.QuantisedComponent().Layout] = store.Value()
 		}
 		if in.Op == ir.Atomic {
-			values[leaf] = a.Op(in.Update(), c.decode(leaf, word), in.Value())
+			values[leaf] = a.Updated(in.Update(), c.decode(leaf, word), in.Operands()...)
 		}
 		return a.Cast(c.encode(packing, word, values), packing.Type)
 	}

@@ -28,7 +28,7 @@ func Schedule(k *ir.Kernel) {
 			in.Op = ir.PlainStore
 		case in.Op == ir.Atomic && (task == nil || private[in]):
 			old := r.Load(in.Place())
-			if store := r.Store(in.Place(), r.Op(in.Update(), old, in.Value())); private[in] && ownsWord(k, in) {
+			if store := r.Store(in.Place(), r.Updated(in.Update(), old, in.Operands()...)); private[in] && ownsWord(k, in) {
 				store.Op = ir.PlainStore
 			}
 			return old

@@ -183,7 +183,7 @@ func (s *simplifier) reuseLoad(in *ir.Instr) *ir.Instr {
 func (s *simplifier) updatePlainly(in *ir.Instr) *ir.Instr {
 	index := in.Place().Index
 	old := s.visit(&ir.Instr{Op: ir.Load, Type: in.Type, Aux: in.Var(), Args: index[:len(index):len(index)]})
-	updated := s.Op(in.Update(), old, in.Value())
+	updated := s.Updated(in.Update(), old, in.Operands()...)
 	s.visit(&ir.Instr{Op: ir.Store, Aux: in.Var(), Args: append(append([]*ir.Instr{}, index...), updated)})
 	return old
 }

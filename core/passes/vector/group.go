@@ -43,7 +43,7 @@ func groupWithin(b *ir.Block, kernel *ir.Kernel, uses map[*ir.Instr]int, groups 
 		if in.Op.Pure() || in.Op.Class() == ir.Memory && in.Access() == nil {
 			continue
 		}
-		if in.Access() == nil || in.Var() != nil && in.Var().Ref != nil {
+		if in.Access() == nil || in.Synchronises() || in.Var() != nil && in.Var().Ref != nil {
 			open = nil
 			continue
 		}

@@ -42,6 +42,8 @@ func formOf(in *ir.Instr) ir.Form {
 	switch {
 	case a.Var != nil && a.Var.Varying:
 		return ir.Copies
+	case in.Synchronises():
+		return ir.Anyhow
 	// An old value differs from lane to lane, and a sum of f16 depends too much on its order to be regrouped.
 	case allUniform(in.Args[:1+2*a.Checks]) && (in.Op != ir.Modify || in.Type == types.Void && in.AccessType() != types.F16):
 		return ir.Once

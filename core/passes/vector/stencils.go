@@ -34,7 +34,7 @@ type stencilFinder struct {
 func (s *stencilFinder) visit(b *ir.Block, lanes int) {
 	start := 0
 	for k, in := range append(slices.Clip(b.Instrs), &ir.Instr{}) {
-		if in.Op.Pure() || in.Op.Class() == ir.Memory {
+		if in.Op.Pure() || in.Op.Class() == ir.Memory && !in.Synchronises() {
 			continue
 		}
 		if lanes >= 4 {

@@ -19,9 +19,9 @@ _OPERATORS = """add sub mul truediv floordiv mod pow matmul lshift rshift and_ o
 _PYTHON = "int float bool any all len range min max print super".split()
 _TAICHI = """sin cos tan asin acos tanh exp log sqrt rsqrt floor ceil round abs frexp popcnt clz atan2 pow min max
     select raw_div raw_mod bit_shr cast bit_cast random atomic_add atomic_sub atomic_mul atomic_min atomic_max
-    atomic_and atomic_or atomic_xor static static_assert ndrange grouped loop_config zero one is_active activate
-    deactivate append length rescale_index get_addr no_activate stop_grad assume_in_range loop_unique block_local
-    cache_read_only mesh_local global_thread_idx""".split()
+    atomic_and atomic_or atomic_xor atomic_exchange atomic_cas static static_assert ndrange grouped loop_config zero one
+    is_active activate deactivate append length rescale_index get_addr no_activate stop_grad assume_in_range loop_unique
+    block_local cache_read_only mesh_local global_thread_idx""".split()
 _MATRIX_MAKERS = "zero one identity unit diag rows cols".split()
 _MATRIX_METHODS = """transpose trace determinant inverse sum min max any all norm norm_sqr norm_inv normalized dot cross
     outer_product cast""".split()

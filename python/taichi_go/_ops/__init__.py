@@ -43,6 +43,8 @@ from taichi_go._ops.kernel_only import (
     assume_in_range,
     atomic_add,
     atomic_and,
+    atomic_cas,
+    atomic_exchange,
     atomic_max,
     atomic_min,
     atomic_mul,
@@ -74,11 +76,11 @@ from taichi_go._ops.ranges import grouped, ndrange, static, static_assert, stati
 
 __all__ = [
     "abs", "acos", "activate", "add", "append", "asin", "assume_in_range", "atan2", "atomic_add", "atomic_and",
-    "atomic_max", "atomic_min", "atomic_mul", "atomic_or", "atomic_sub", "atomic_xor", "bit_and", "bit_cast", "bit_not",
-    "bit_or", "bit_sar", "bit_shl", "bit_shr", "bit_xor", "block_local", "cache_read_only", "cast", "ceil", "clz",
-    "cos", "deactivate", "exp", "floor", "floordiv", "frexp", "get_addr", "global_thread_idx", "grouped", "invert",
-    "is_active", "length", "log", "loop_config", "loop_unique", "max", "mesh_local", "min", "mod", "mul", "ndrange",
-    "neg", "no_activate", "one", "popcnt", "pow", "random", "raw_div", "raw_mod", "rescale_index", "round", "rsqrt",
-    "select", "sin", "sqrt", "static", "static_assert", "static_print", "stop_grad", "sub", "tan", "tanh", "truediv",
-    "zero",
+    "atomic_cas", "atomic_exchange", "atomic_max", "atomic_min", "atomic_mul", "atomic_or", "atomic_sub", "atomic_xor",
+    "bit_and", "bit_cast", "bit_not", "bit_or", "bit_sar", "bit_shl", "bit_shr", "bit_xor", "block_local",
+    "cache_read_only", "cast", "ceil", "clz", "cos", "deactivate", "exp", "floor", "floordiv", "frexp", "get_addr",
+    "global_thread_idx", "grouped", "invert", "is_active", "length", "log", "loop_config", "loop_unique", "max",
+    "mesh_local", "min", "mod", "mul", "ndrange", "neg", "no_activate", "one", "popcnt", "pow", "random", "raw_div",
+    "raw_mod", "rescale_index", "round", "rsqrt", "select", "sin", "sqrt", "static", "static_assert", "static_print",
+    "stop_grad", "sub", "tan", "tanh", "truediv", "zero",
 ]  # fmt: skip

@@ -88,6 +88,16 @@ def atomic_xor(x: Any, y: Any) -> Any:
     return _emit(atomic_xor, x, y)
 
 
+def atomic_exchange(x: Any, y: Any) -> Any:
+    """Set `x` to `y` in one indivisible step, and return the old value of `x`."""
+    return _emit(atomic_exchange, x, y)
+
+
+def atomic_cas(x: Any, expected: Any, y: Any) -> Any:
+    """Set `x` to `y` if it equals `expected`, in one indivisible step, and return the old value of `x` either way."""
+    return _emit(atomic_cas, x, expected, y)
+
+
 def loop_config(
     *,
     block_dim: Any = None,

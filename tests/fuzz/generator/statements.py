@@ -170,8 +170,12 @@ def _fetch(scope):
     if not views:
         return None
     view = scope.dice.choice(views)
-    name = scope.dice.choice(atomic_names(scope, view.dtype))
-    return _new(scope, view.dtype, f"ti.atomic_{name}({indices.element(scope, view)}, {scalar(scope, view.dtype, 1)})")
+    exchanges = [] if scope.draft.portable or scope.draft.differentiable else ["exchange", "cas", "cas"]
+    name = scope.dice.choice(atomic_names(scope, view.dtype) + exchanges)
+    target, operand = indices.element(scope, view), scalar(scope, view.dtype, 1)
+    if name == "cas":
+        operand = f"{scope.dice.choice([target, scalar(scope, view.dtype, 1)])}, {operand}"
+    return _new(scope, view.dtype, f"ti.atomic_{name}({target}, {operand})")
 
 
 def _call(scope):

@@ -81,6 +81,7 @@ def counter(sketch):
     claims = {f"ti.atomic_add({cell}, {step})": weight for step, weight in {1: 6, 2: 1, "i % 3": 2}.items()}
     claims |= {f"-ti.atomic_sub({cell}, 1)": 1, f"ti.atomic_max({cell}, i * 7 % {count})": 1}
     claims[f"ti.atomic_xor({cell}, i & 3)"] = 0.5
+    claims |= {f"ti.atomic_exchange({cell}, i)": 1, f"ti.atomic_cas({cell}, i // 2, i // 2 + 1)": 1}
     claim = [f"k = {dice.weighted(claims)}"] if dice.chance(0.85) else [f"k = {cell}", f"{cell} = k + 1"]
     uses = {f"{out}[k] = i": 5, f"{out}[i] = k": 2, f"{out}[k] = {cell}": 1, "print('#', i, k)": 0.3}
     body = [*claim, dice.weighted(uses)]

@@ -98,6 +98,17 @@ class Expressions:
         operation = self.arithmetic.binary(name, place.dtype)
         return Value(place.dtype, (), lambda: place.update(name, operation, get(), result_used))
 
+    def exchange(self, target, *operands):
+        """`atomic_exchange`, or with an expected value `atomic_cas`. Their order always shows, as a fetch's does."""
+        place = self.place(target)
+        require(not place.shape, "an exchange of a matrix")
+        gets = [self.convert(self.value(operand), place.dtype).get for operand in operands]
+
+        def replace(old, values):
+            return values[-1] if len(values) == 1 or old == values[0] else old
+
+        return Value(place.dtype, (), lambda: place.update(None, replace, [get() for get in gets], result_used=True))
+
     def view(self, node):
         return self.views.get(ast.unparse(node)) if isinstance(node, ast.Name | ast.Attribute) else None
 
@@ -208,6 +219,8 @@ class Expressions:
         name, arguments = node.func.attr, node.args
         if ast.unparse(node.func.value) != "ti":
             return self._method(name, self.value(node.func.value), [self.value(a) for a in arguments])
+        if name in ("atomic_exchange", "atomic_cas"):
+            return self.exchange(*arguments)
         if name.startswith("atomic_"):
             return self.atomic(ATOMICS[name.removeprefix("atomic_")], *arguments, result_used)
         if name in TYPES:
