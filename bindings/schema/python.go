@@ -23,7 +23,7 @@ func Python() string {
 	w := pythonWriter{names: map[string]reflect.Type{}}
 	w.WriteString(header)
 	for _, c := range constants {
-		fmt.Fprintf(&w, "%s = %s\n\"\"\"%s\"\"\"\n", c.name, literal(reflect.ValueOf(c.value)), c.about)
+		_, _ = fmt.Fprintf(&w, "%s = %s\n\"\"\"%s\"\"\"\n", c.name, literal(reflect.ValueOf(c.value)), c.about)
 	}
 	for _, record := range records {
 		w.annotation(record)
@@ -93,7 +93,7 @@ func (w *pythonWriter) record(t reflect.Type) {
 	if t == reflect.TypeFor[layout.Node]() { // Each kind of node has only some of the keys.
 		bases += ", total=False"
 	}
-	fmt.Fprintf(w, "\n\nclass %s(%s):\n    \"\"\"Go's %s.\"\"\"\n\n%s", t.Name(), bases, t, body)
+	_, _ = fmt.Fprintf(w, "\n\nclass %s(%s):\n    \"\"\"Go's %s.\"\"\"\n\n%s", t.Name(), bases, t, body)
 }
 
 // holds reports whether t is the record, or pointers or slices of it.

@@ -235,9 +235,8 @@ func (m *Model) Equate(form Form) System {
 	var stride Form
 	var lead Term
 	for _, t := range form.Terms {
-		moving, fixed := slices.Clone(t.Atoms), Term{Factor: t.Factor}
-		moving = slices.DeleteFunc(moving, func(atom *ir.Instr) bool { return !m.varying[atom] })
-		fixed, _ = t.Over(moving...)
+		moving := slices.DeleteFunc(slices.Clone(t.Atoms), func(atom *ir.Instr) bool { return !m.varying[atom] })
+		fixed, _ := t.Over(moving...)
 		if len(moving) == 1 && len(fixed.Atoms) > 0 && (lead.Atoms == nil || len(fixed.Atoms) < len(lead.Atoms)) {
 			stride, lead = form.Over(Term{moving, 1}), fixed
 		}

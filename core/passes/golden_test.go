@@ -34,9 +34,7 @@ func TestGoldens(t *testing.T) {
 	for _, path := range goldens(t, "*") {
 		name := filepath.Base(filepath.Dir(path))
 		t.Run(name+"/"+strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
-			row := slices.IndexFunc(pipeline, func(p pass) bool { return p.name == name })
-			require.GreaterOrEqual(t, row, 0, "there is no pass %q", name)
-			checkGolden(t, path, pipeline[row])
+			checkGolden(t, path, pipeline[rowOf(t, name)])
 		})
 	}
 }

@@ -28,7 +28,7 @@ func Hoist(k *ir.Kernel) {
 				// A While may be waiting for another thread to change a field.
 				h.effects.Opaque = h.effects.Opaque || in.Op == ir.While
 				// The loop of a Task cannot be put under a test of whether it runs.
-				h.collect(in.Body(), in.Op == ir.For && in.Node() == nil && !(in.IsParallel() && hasTasks))
+				h.collect(in.Body(), in.Op == ir.For && in.Node() == nil && (!in.IsParallel() || !hasTasks))
 				h.emit(&ir.Builder{Block: b, Site: in.Site}, in)
 			}
 		}

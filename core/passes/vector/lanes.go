@@ -64,7 +64,7 @@ func reductionsOf(loop *ir.Instr) (reductions []reduction) {
 		holds := func(op ir.Op) bool {
 			return slices.ContainsFunc(accesses[r.variable], func(in *ir.Instr) bool { return in.Op == op })
 		}
-		return !holds(ir.Store) && !(holds(ir.Read) && holds(ir.Write))
+		return !holds(ir.Store) && (!holds(ir.Read) || !holds(ir.Write))
 	})
 	for k, r := range reductions {
 		if !r.variable.InMemory {

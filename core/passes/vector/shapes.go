@@ -29,9 +29,10 @@ func inferShapes(instrs ...*ir.Instr) {
 	body := &ir.Block{Instrs: instrs}
 	body.Walk(func(in *ir.Instr) {
 		in.Shape, in.Flags = ir.Shape{}, in.Flags&^(ir.Divergent|ir.Blended)
-		if in.Op == ir.Declare {
+		switch in.Op {
+		case ir.Declare:
 			in.Var().Varying = false
-		} else if in.Op == ir.For {
+		case ir.For:
 			in.Body().Params[len(in.Body().Params)-1].Shape = ir.Shape{}
 		}
 	})
