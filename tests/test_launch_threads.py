@@ -93,8 +93,9 @@ def test_a_long_kernel_lets_other_threads_run():
 
 
 def side_by_side(*jobs):
+    ready = threading.Barrier(len(jobs))
     with ThreadPoolExecutor(len(jobs)) as pool:
-        return [future.result() for future in [pool.submit(job) for job in jobs]]
+        list(pool.map(lambda job: (ready.wait(60), job()), jobs))
 
 
 @ti.real_func
@@ -111,8 +112,10 @@ def count_scattered(cells: ti.template(), n: ti.i32):
 @ti.kernel
 def count_in_own_cells(cells: ti.template(), n: ti.i32):
     for i in range(16):
-        for _ in range(n // 16):
+        for j in range(n // 16):
             cells[i] += 1
+            if j * j == -7:
+                break
 
 
 @ti.kernel
@@ -138,17 +141,20 @@ def count_in_array(cells: ti.types.ndarray(), n: ti.i32):
 @pytest.mark.parametrize("count", [count_scattered, count_in_own_cells, count_serially, count_by_reference])
 def test_atomics_add_up_across_threads(count):
     cells = ti.field(ti.i32, shape=16)
-    count(cells, 0)
-    side_by_side(*[lambda n=n: [count(cells, n) for _ in range(100)] for n in (400_000, 400_000, 16)])
-    assert cells.to_numpy().sum() == 100 * 800_016
+    jobs = [(count_scattered, 2_000_000), (count, 2_000_000), (count, 16)]
+    count_scattered(cells, 0), count(cells, 0)
+    side_by_side(*[lambda job=job: [job[0](cells, job[1]) for _ in range(100)] for job in jobs])
+    assert cells.to_numpy().sum() == 100 * 4_000_016
 
 
 def test_atomics_add_up_through_different_views_of_one_field():
     cells = ti.field(ti.i32, shape=16)
     view = cells.to_numpy(copy=False)
     jobs = [(count_scattered, cells), (count_in_array, view), (count_in_array, view[::-2]), (count_in_array, view[9:])]
-    side_by_side(*[lambda job=job: [job[0](job[1], 200_000) for _ in range(50)] for job in jobs])
-    assert view.sum() == 4 * 50 * 200_000
+    for count, target in jobs:
+        count(target, 0)
+    side_by_side(*[lambda job=job: [job[0](job[1], 1_000_000) for _ in range(50)] for job in jobs])
+    assert view.sum() == 4 * 50 * 1_000_000
 
 
 def test_gradients_add_up_across_threads():
