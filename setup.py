@@ -122,7 +122,10 @@ def build_core(target: Path) -> None:
         return
     generate_bindings()
     target.parent.mkdir(parents=True, exist_ok=True)
-    command = ["go", "build", "-buildmode=c-shared", "-ldflags=-s -w", "-o", str(target), f"./{GENERATED}"]
+    # The disk cache knows a build of the compiler by this.
+    identity = f"{stamp.digest}-{run(['go', 'env', 'GOVERSION']).split()[0]}"
+    link = f"-ldflags=-s -w -X {run(['go', 'list', './bindings'])}.identity={identity}"
+    command = ["go", "build", "-buildmode=c-shared", link, "-o", str(target), f"./{GENERATED}"]
     run(command, CGO_ENABLED="1", GOFLAGS=go_flags())
     target.with_suffix(".h").unlink(missing_ok=True)
     stamp.record()

@@ -24,6 +24,9 @@ func stderrIf(variable string) io.Writer {
 	return os.Stderr
 }
 
+// identity is set by setup.py, to a hash of the sources and of the version of Go.
+var identity string
+
 // Backend turns programs into machine code for this processor.
 type Backend struct {
 	compiler *llvmjit.Compiler
@@ -41,6 +44,7 @@ func OpenBackend(search string) (backend *Backend, err error) {
 	if err != nil {
 		return nil, err
 	}
+	compiler.Identity = identity
 	return &Backend{compiler, compiler.Host()}, nil
 }
 

@@ -25,6 +25,8 @@ import (
 // Compiler compiles and loads modules. It is safe for concurrent use.
 type Compiler struct {
 	Library *llvm.Library
+	// Identity differs between any two builds of the compiler. Without one, the disk cache spares only LLVM's work.
+	Identity string
 
 	fingerprint string
 
@@ -62,14 +64,27 @@ type Code struct {
 	Reports []ir.Report // what the code means by each number
 
 	compiler *Compiler
-	keys     []cache.Key // of the modules that it holds
+	keys     []cache.Key // of each module that has an entry, and so is held
+}
+
+func (c *Compiler) newCode(modules int) *Code {
+	return &Code{Entries: make([]uint64, modules), compiler: c, keys: make([]cache.Key, modules)}
 }
 
 // Load compiles, side by side, those modules that are neither loaded nor in the cache, and loads them all.
 func (c *Compiler) Load(modules []codegen.Module, target Target, disk cache.Cache) (*Code, error) {
-	code := &Code{Entries: make([]uint64, len(modules)), compiler: c}
-	err := sideBySide(modules, func(i int, module codegen.Module) (err error) {
-		code.Entries[i], err = c.load(module, target, disk, code)
+	code := c.newCode(len(modules))
+	err := sideBySide(modules, func(i int, module codegen.Module) error {
+		key := c.key(module, target)
+		if code.find(i, key, disk) {
+			return nil
+		}
+		object, err := c.Library.Object(job(module, target, symbol(key)))
+		if err != nil {
+			return err
+		}
+		disk.Put(key, object)
+		_, err = code.hold(i, key, object)
 		return err
 	})
 	if err != nil {
@@ -78,42 +93,33 @@ func (c *Compiler) Load(modules []codegen.Module, target Target, disk cache.Cach
 	return code, nil
 }
 
-func (c *Compiler) load(module codegen.Module, target Target, disk cache.Cache, user *Code) (uint64, error) {
-	key := c.key(module, target)
-	if address, _ := c.hold(key, nil, user); address != 0 {
-		return address, nil
+// find holds a module if it is loaded or in the cache.
+func (code *Code) find(i int, key cache.Key, disk cache.Cache) bool {
+	held, _ := code.hold(i, key, nil)
+	if !held {
+		held, _ = code.hold(i, key, disk.Get(key)) // one that does not link is compiled again
 	}
-	if object := disk.Get(key); object != nil {
-		if address, err := c.hold(key, object, user); err == nil {
-			return address, nil
-		}
-	}
-	object, err := c.Library.Object(job(module, target, symbol(key)))
-	if err != nil {
-		return 0, err
-	}
-	disk.Put(key, object)
-	return c.hold(key, object, user)
+	return held
 }
 
-// hold makes user one of a module's users, and returns its address. If the module is not loaded it loads the
-// object, or without one returns 0.
-func (c *Compiler) hold(key cache.Key, object []byte, user *Code) (uint64, error) {
+// hold makes a module the code's i-th. If it is not loaded it loads the object, or without one returns false.
+func (code *Code) hold(i int, key cache.Key, object []byte) (bool, error) {
+	c := code.compiler
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.loaded[key] == nil {
 		if object == nil {
-			return 0, nil
+			return false, nil
 		}
 		linked, err := c.jit.Link(object, symbol(key))
 		if err != nil {
-			return 0, err
+			return false, err
 		}
 		c.loaded[key] = &loadedModule{Linked: linked}
 	}
 	c.loaded[key].users++
-	user.keys = append(user.keys, key)
-	return c.loaded[key].Address, nil
+	code.keys[i], code.Entries[i] = key, c.loaded[key].Address
+	return true, nil
 }
 
 // Release unloads the modules that no other Code uses.
@@ -121,7 +127,10 @@ func (code *Code) Release() (err error) {
 	c := code.compiler
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for _, key := range code.keys {
+	for i, key := range code.keys {
+		if code.Entries[i] == 0 {
+			continue
+		}
 		module := c.loaded[key]
 		if module.users--; module.users == 0 {
 			delete(c.loaded, key)

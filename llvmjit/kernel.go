@@ -3,7 +3,6 @@ package llvmjit
 import (
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/passes"
-	"github.com/taichi-go/taichi_go/llvmjit/cache"
 	"github.com/taichi-go/taichi_go/llvmjit/codegen"
 	"github.com/taichi-go/taichi_go/llvmjit/llvm"
 )
@@ -49,18 +48,4 @@ func (r Request) Generate() ([]codegen.Module, []ir.Report, error) {
 	}
 	modules, reports := codegen.Generate(lowered, r.Target.Machine)
 	return modules, reports, nil
-}
-
-// Build compiles and loads a kernel. The first entry of its code is the serial body, and the rest are its loops.
-func (c *Compiler) Build(request Request, disk cache.Cache) (*Code, error) {
-	modules, reports, err := request.Generate()
-	if err != nil {
-		return nil, err
-	}
-	code, err := c.Load(modules, request.Target, disk)
-	if err != nil {
-		return nil, err
-	}
-	code.Reports = reports
-	return code, nil
 }

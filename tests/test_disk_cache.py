@@ -1,5 +1,6 @@
 """The disk cache, from the user's side."""
 
+import os
 import subprocess
 import sys
 
@@ -54,3 +55,51 @@ def test_a_cache_that_is_off_or_unusable_stores_nothing(fresh, tmp_path):
     fresh(offline_cache_file_path=file)
     assert constant(918_274) == 918_274
     assert list(tmp_path.iterdir()) == [file]
+
+
+TALKATIVE = """
+import sys, warnings
+import numpy as np
+import taichi_go as ti
+folder, word, size, lanes, step = sys.argv[1:3] + [int(number) for number in sys.argv[3:]]
+ti.init(offline_cache_file_path=folder, simd_width=lanes)
+warnings.showwarning = lambda message, category, file, line, *_: print("warning at", line)
+cells = ti.field(ti.i32, shape=size)
+
+@ti.kernel
+def talk(values: ti.types.ndarray(), divisor: ti.i32):
+    for i in values:
+        cells[i] = values[i]
+    print(word, cells[1])
+    print(1 // divisor)
+
+values = np.arange(40 * step, dtype=np.int32)[::step]
+try:
+    talk(values, 0)
+except ZeroDivisionError as error:
+    print("failure at", str(error).split("line ")[1].split(",")[0])
+talk(values, 1)
+print(talk.compile(values, 1).explain().split(", ")[1].strip())
+"""
+
+
+def test_nothing_that_a_warm_start_says_is_stale(tmp_path):
+    script, cache = tmp_path / "program.py", tmp_path / "cache"
+
+    def run(word="hello", size=30, lanes=4, step=1, blank_lines=0):
+        script.write_text("\n" * blank_lines + TALKATIVE)
+        command = [sys.executable, script, cache, word, str(size), str(lanes), str(step)]
+        said = subprocess.run(
+            command, env=os.environ | {"TI_VERIFY_IR": "0"}, capture_output=True, text=True, check=True
+        )
+        expected = [f"{word} {step}", f"failure at {15 + blank_lines}", f"{word} {step}", "1"]
+        expected += [f"warning at {13 + blank_lines}"] * (size < 40) + [f"{lanes} lanes"]
+        assert said.stdout.splitlines() == expected
+        return sum(path.is_file() for path in cache.rglob("*"))
+
+    entries = run()
+    assert run() == entries
+    # New words or lines need only a new list of the same machine code.
+    assert run(word="goodbye") == entries + 1
+    assert run(blank_lines=2) == entries + 2
+    assert run(size=40) < run(lanes=8) < run(step=2) == run()

@@ -51,10 +51,10 @@ func (t Type) String() string { return table[t].name }
 // MarshalText writes a type as its name.
 func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
 
-// UnmarshalText reads the name of a scalar type.
+// UnmarshalText reads what MarshalText writes.
 func (t *Type) UnmarshalText(name []byte) error {
 	named, known := Named(string(name))
-	if !known {
+	if !known && string(name) != Void.String() {
 		return errors.New(string(name) + " is not a scalar type")
 	}
 	*t = named
