@@ -1,7 +1,9 @@
 package passes
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,5 +33,12 @@ func TestThePipelineKeepsItsOrder(t *testing.T) {
 	for _, c := range order {
 		assert.Less(t, rowOf(t, c.first), rowOf(t, c.then), "%s must come before %s: %s", c.first, c.then, c.reason)
 		assert.NotEmpty(t, c.reason)
+	}
+}
+
+func TestEachPassHasAGoldenThatItChanges(t *testing.T) {
+	for _, p := range pipeline {
+		changes := func(path string) bool { return !strings.HasPrefix(filepath.Base(path), "keeps-") }
+		assert.True(t, slices.ContainsFunc(goldens(t, p.name), changes), "testdata/%s needs a golden", p.name)
 	}
 }
