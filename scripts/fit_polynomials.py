@@ -17,17 +17,29 @@ class Fit(NamedTuple):
 
     name: str
     terms: tuple[int, int]  # for f32 and f64
-    limit: mp.mpf  # of |x|
+    limit: mp.mpf  # of |x - centre|
     function: Function
     leading: Function
     factor: Function
     squared: bool = True  # t is x*x, or else x
+    centre: mp.mpf = mp.mpf(0)  # of the interval of x
 
 
 def log_ratio(s: mp.mpf) -> mp.mpf:
     return 2 * mp.atanh(s)
 
 
+def scaled_erfc(t: mp.mpf) -> mp.mpf:
+    x = 3 * (1 + t) / (1 - t)
+    return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x)
+
+
+def stirling_rest(u: mp.mpf) -> mp.mpf:
+    x = 1 / u
+    return mp.loggamma(x) - (x - HALF) * mp.log(x) + x - mp.log(2 * mp.pi) / 2
+
+
+HALF = mp.mpf("0.5")
 QUADRANT = mp.mpf("0.83")  # above pi/4, since the quotient that picks the quadrant is inexact
 LOG_LIMIT = 3 - 2 * mp.sqrt(2)
 TWO_THIRDS = mp.mpf(2) / 3
@@ -39,6 +51,12 @@ FITS = [
     Fit("exp", (5, 10), mp.mpf("0.3467"), mp.exp, lambda x: 1 + x, lambda x: x**2, squared=False),
     Fit("log", (3, 7), LOG_LIMIT, log_ratio, lambda s: 2 * s, lambda s: s**3),
     Fit("longLog", (3, 7), LOG_LIMIT, log_ratio, lambda s: 2 * s + TWO_THIRDS * s**3, lambda s: s**5),
+    Fit("cbrt", (4, 9), mp.mpf("0.354"), lambda f: mp.cbrt(1 + f), lambda f: 1, lambda f: f, False, mp.mpf("0.061")),
+    Fit("erf", (7, 13), mp.mpf(1), mp.erf, lambda x: x, lambda x: x),
+    Fit("erfc", (12, 23), mp.mpf("0.9"), scaled_erfc, lambda t: 1, lambda t: 1, False, mp.mpf("-0.1")),
+    Fit("gamma", (9, 19), HALF, lambda z: mp.gamma(2 + z), lambda z: 1, lambda z: z, squared=False),
+    Fit("logGamma", (9, 18), HALF, lambda z: mp.loggamma(2 + z), lambda z: z / 2, lambda z: z, squared=False),
+    Fit("stirling", (3, 6), 1 / mp.mpf("7.5"), stirling_rest, lambda u: 0, lambda u: u),
 ]
 
 
@@ -50,7 +68,7 @@ def rounded(value: mp.mpf, bits: int) -> mp.mpf:
 def solve(fit: Fit, terms: int, bits: int) -> tuple[list[mp.mpf], mp.mpf]:
     """Least squares at Chebyshev nodes is close to minimax. Each coefficient is rounded, then the rest are refitted."""
     span = mp.pi / 2 if fit.squared else mp.pi
-    nodes = [fit.limit * mp.cos(span * (k + 0.5) / NODES) for k in range(NODES)]
+    nodes = [fit.centre + fit.limit * mp.cos(span * (k + 0.5) / NODES) for k in range(NODES)]
     columns = [
         [fit.factor(x) * (x * x if fit.squared else x) ** power / fit.function(x) for x in nodes]
         for power in range(terms)
@@ -82,6 +100,9 @@ def main() -> None:
             ("halfPi", mp.pi / 2, [bits] * 3),
             ("ln2", mp.ln2, [bits - exponent_bits, bits]),
             ("twoThirds", TWO_THIRDS, [bits] * 2),
+            ("log2E", 1 / mp.ln2, [bits] * 2),
+            ("log10E", 1 / mp.ln10, [bits] * 2),
+            ("logRootTwoPi", mp.log(2 * mp.pi) / 2, [bits] * 2),
         ]:
             lines += [f"\t{constant}: []float64{{", f"\t\t{pieces(value, widths)},", "\t},"]
         for fit in FITS:

@@ -1,11 +1,23 @@
-"""The inline math functions against NumPy's long double. Run this file as a script to print the table of errors."""
+"""The inline math functions against long double. Run this file as a script to print the table of errors."""
 
+import ctypes
 import functools
+import math
 
 import numpy as np
 import pytest
 
 import taichi_go as ti
+
+
+class LongDouble(ctypes.c_longdouble):
+    """As a subclass, it is not rounded to a Python float when it is returned."""
+
+
+def from_c_library(name):
+    function = ctypes.CFUNCTYPE(LongDouble, ctypes.c_longdouble)((name, ctypes.CDLL("libm.so.6")))
+    return lambda x: np.frombuffer(b"".join(map(function, x.astype(float).tolist())), np.longdouble)
+
 
 # Each function's reference, the interval where it is most interesting, and its bounds in ULPs: precise, then fast.
 FUNCTIONS = {
@@ -19,19 +31,39 @@ FUNCTIONS = {
     "exp": (np.exp, (-90, 90), 1.1, 1.1),
     "log": (np.log, (0, 4), 1.5, 1.5),
     "pow": (np.power, (0, 30), 1.2, 1.2),
+    "expm1": (np.expm1, (-3, 3), 2.0, 2.0),
+    "log1p": (np.log1p, (-1, 3), 1.6, 1.6),
+    "log2": (np.log2, (0, 4), 1.2, 1.2),
+    "log10": (np.log10, (0, 4), 0.6, 0.6),
+    "sinh": (np.sinh, (-3, 3), 2.5, 2.5),
+    "cosh": (np.cosh, (-3, 3), 1.6, 1.6),
+    "asinh": (np.arcsinh, (-3, 3), 2.1, 2.1),
+    "acosh": (np.arccosh, (1, 3), 2.4, 2.4),
+    "atanh": (np.arctanh, (-1, 1), 2.1, 2.1),
+    "cbrt": (np.cbrt, (-9, 9), 0.6, 0.6),
+    "hypot": (np.hypot, (-4, 4), 1.3, 1.3),
+    "fmod": (np.fmod, (-40, 40), 0, 0),
+    "erf": (from_c_library("erfl"), (-4, 4), 1.2, 1.2),
+    "erfc": (from_c_library("erfcl"), (-2, 28), 3.8, 3.8),
+    "gamma": (from_c_library("tgammal"), (0, 12), 4.9, 4.9),
+    "lgamma": (from_c_library("lgammal"), (0, 12), 4.5, 4.5),
 }
-BINARY = ("atan2", "pow")
+BINARY = ("atan2", "pow", "hypot", "fmod")
 
 pytestmark = pytest.mark.skipif(np.finfo(np.longdouble).nmant <= 52, reason="no type is wider than f64")
+
+
+def named(name):
+    return getattr(ti, name, None) or getattr(math, name, None) or getattr(np, name)
 
 
 @ti.kernel
 def evaluate(name: ti.template(), x: ti.types.ndarray(), y: ti.types.ndarray(), out: ti.types.ndarray()):
     for i in x:
         if ti.static(name in BINARY):
-            out[i] = getattr(ti, name)(x[i], y[i])
+            out[i] = named(name)(x[i], y[i])
         else:
-            out[i] = getattr(ti, name)(x[i])
+            out[i] = named(name)(x[i])
 
 
 def arguments(name, dtype, count, seed):

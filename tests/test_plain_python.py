@@ -80,7 +80,7 @@ def test_the_functions_of_math_and_numpy_give_their_own_results():
 
 @pytest.mark.parametrize(
     ("misuse", "advice"),
-    [(lambda x: 1 if x > 0 else 2, "ti.select"), (lambda x: math.gamma(x), "ti.sin"), (np.cbrt, "np.cbrt")],
+    [(lambda x: 1 if x > 0 else 2, "ti.select"), (lambda x: math.factorial(x), "ti.sin"), (np.isnat, "np.isnat")],
 )
 def test_what_cannot_be_traced_says_what_to_do(misuse, advice):
     @ti.kernel

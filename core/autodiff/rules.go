@@ -2,8 +2,10 @@ package autodiff
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/vecmath"
 )
 
 // differentiableOperands returns the operands of a pure instruction through which a derivative can flow.
@@ -23,15 +25,15 @@ func differentiableOperands(in *ir.Instr) []*ir.Instr {
 // isSingular reports whether an instruction, or its derivative, can be infinite or NaN for ordinary operands.
 func isSingular(in *ir.Instr) bool {
 	switch in.Op {
-	case ir.Sqrt, ir.Log, ir.Exp, ir.Asin, ir.Acos, ir.Pow, ir.Atan2:
-		return true
+	case ir.Sin, ir.Cos, ir.Tan, ir.Tanh, ir.Asinh, ir.Erf, ir.Erfc:
+		return false
 	case ir.Div, ir.Mod, ir.Rem, ir.FloorDiv:
 		return in.Args[1].Op != ir.Const || in.Args[1].Is(0)
 	case ir.PowInt:
 		exponent, known := in.Args[1].IntValue()
 		return !known || exponent < 0
 	}
-	return false
+	return in.Op == ir.Sqrt || in.Op.Transcendental()
 }
 
 // chainRule multiplies by the partial derivatives of one pure instruction. Since all values are scalars, the same
@@ -101,7 +103,7 @@ func (c chainRule) pass(seed *ir.Instr, operand int) (passed *ir.Instr, isLinear
 }
 
 func (c chainRule) scale(seed *ir.Instr, operand int) *ir.Instr {
-	x, y, result, one := c.args[0], c.args[len(c.args)-1], c.result, ir.Int(seed.Type, 1)
+	x, y, result := c.args[0], c.args[len(c.args)-1], c.result
 	mul := func(a, b *ir.Instr) *ir.Instr { return c.Op(ir.Mul, a, b) }
 	neg := func(a *ir.Instr) *ir.Instr { return c.Op(ir.Neg, a) }
 	switch op := c.source.Op; {
@@ -117,24 +119,10 @@ func (c chainRule) scale(seed *ir.Instr, operand int) *ir.Instr {
 		return mul(seed, c.Op(ir.RoundEven, c.Op(ir.Div, c.Op(ir.Sub, result, x), y)))
 	case op == ir.Sqrt:
 		return c.Op(ir.Div, seed, c.Op(ir.Add, result, result))
-	case op == ir.Sin:
-		return mul(seed, c.Op(ir.Cos, x))
-	case op == ir.Cos:
-		return neg(mul(seed, c.Op(ir.Sin, x)))
-	case op == ir.Tan:
-		return mul(seed, c.Op(ir.Add, one, mul(result, result)))
-	case op == ir.Tanh:
-		return mul(seed, c.Op(ir.Sub, one, mul(result, result)))
-	case op == ir.Asin || op == ir.Acos:
-		slope := c.Op(ir.Div, seed, c.Op(ir.Sqrt, mul(c.Op(ir.Sub, one, x), c.Op(ir.Add, one, x))))
-		if op == ir.Acos {
-			return neg(slope)
-		}
-		return slope
-	case op == ir.Exp:
-		return mul(seed, result)
-	case op == ir.Log:
-		return c.Op(ir.Div, seed, x)
+	case op.Class() == ir.Unary:
+		return c.scaleElementary(seed)
+	case op == ir.Hypot:
+		return c.zeroIf(c.OpInt(ir.Eq, result, 0), mul(seed, c.Op(ir.Div, c.args[operand], result)))
 	case op == ir.Atan2:
 		share := c.Op(ir.Div, seed, c.Op(ir.Add, mul(x, x), mul(y, y)))
 		if operand == 0 {
@@ -146,6 +134,63 @@ func (c chainRule) scale(seed *ir.Instr, operand int) *ir.Instr {
 	case op == ir.Pow || op == ir.PowInt:
 		slope := mul(c.Cast(y, x.Type), c.Op(op, x, c.OpInt(ir.Sub, y, 1)))
 		return c.zeroIf(c.OpInt(ir.Eq, y, 0), mul(seed, slope))
+	}
+	panic(fmt.Sprintf("%s has no derivative", c.source.Op))
+}
+
+// scaleElementary is scale for the transcendental functions of one operand.
+func (c chainRule) scaleElementary(seed *ir.Instr) *ir.Instr {
+	x, result, one := c.args[0], c.result, ir.Int(seed.Type, 1)
+	mul := func(a, b *ir.Instr) *ir.Instr { return c.Op(ir.Mul, a, b) }
+	over := func(divisor *ir.Instr) *ir.Instr { return c.Op(ir.Div, seed, divisor) }
+	number := func(v float64) *ir.Instr { return ir.Float(seed.Type, v) }
+	oneLessSquare := func() *ir.Instr { return mul(c.Op(ir.Sub, one, x), c.Op(ir.Add, one, x)) }
+	bell := func() *ir.Instr { return c.Op(ir.Exp, c.Op(ir.Neg, mul(x, x))) }
+	switch c.source.Op {
+	case ir.Sin:
+		return mul(seed, c.Op(ir.Cos, x))
+	case ir.Cos:
+		return c.Op(ir.Neg, mul(seed, c.Op(ir.Sin, x)))
+	case ir.Tan:
+		return mul(seed, c.Op(ir.Add, one, mul(result, result)))
+	case ir.Asin:
+		return over(c.Op(ir.Sqrt, oneLessSquare()))
+	case ir.Acos:
+		return c.Op(ir.Neg, over(c.Op(ir.Sqrt, oneLessSquare())))
+	case ir.Sinh:
+		return mul(seed, c.Op(ir.Cosh, x))
+	case ir.Cosh:
+		return mul(seed, c.Op(ir.Sinh, x))
+	case ir.Tanh:
+		return mul(seed, c.Op(ir.Sub, one, mul(result, result)))
+	case ir.Asinh:
+		return over(c.Op(ir.Hypot, x, one))
+	case ir.Acosh:
+		return over(mul(c.Op(ir.Sqrt, c.Op(ir.Sub, x, one)), c.Op(ir.Sqrt, c.Op(ir.Add, x, one))))
+	case ir.Atanh:
+		return over(oneLessSquare())
+	case ir.Exp:
+		return mul(seed, result)
+	case ir.Expm1:
+		return mul(seed, c.Op(ir.Exp, x))
+	case ir.Log:
+		return over(x)
+	case ir.Log1p:
+		return over(c.Op(ir.Add, one, x))
+	case ir.Log2:
+		return mul(over(x), number(math.Log2E))
+	case ir.Log10:
+		return mul(over(x), number(math.Log10E))
+	case ir.Cbrt:
+		return over(mul(mul(result, result), number(3)))
+	case ir.Erf:
+		return mul(seed, mul(bell(), number(2/math.SqrtPi)))
+	case ir.Erfc:
+		return mul(seed, mul(bell(), number(-2/math.SqrtPi)))
+	case ir.Gamma:
+		return mul(seed, mul(result, vecmath.Digamma(c.Builder, x)))
+	case ir.Lgamma:
+		return mul(seed, vecmath.Digamma(c.Builder, x))
 	}
 	panic(fmt.Sprintf("%s has no derivative", c.source.Op))
 }

@@ -121,7 +121,28 @@ var floatFunctions = map[Op]func(float64) float64{
 	Neg: func(x float64) float64 { return -x }, Abs: math.Abs, Sqrt: math.Sqrt,
 	Floor: math.Floor, Ceil: math.Ceil, Round: math.Round, RoundEven: math.RoundToEven, Trunc: math.Trunc,
 	Sin: math.Sin, Cos: math.Cos, Tan: math.Tan, Asin: math.Asin, Acos: math.Acos, Tanh: math.Tanh,
-	Exp: math.Exp, Log: math.Log,
+	Sinh: math.Sinh, Cosh: math.Cosh, Asinh: math.Asinh, Acosh: math.Acosh, Atanh: math.Atanh, Cbrt: math.Cbrt,
+	Erf: math.Erf, Erfc: math.Erfc, Gamma: math.Gamma, Lgamma: logGamma,
+	Exp: math.Exp, Expm1: math.Expm1, Log: math.Log, Log1p: math.Log1p, Log2: logarithmTo(2), Log10: logarithmTo(10),
+}
+
+func logGamma(x float64) float64 {
+	if math.IsInf(x, -1) {
+		return -x
+	}
+	value, _ := math.Lgamma(x)
+	return value
+}
+
+// logarithmTo stands in for Go's Log2, which cancels near 1, and its Log10, which misses whole powers.
+func logarithmTo(base float64) func(float64) float64 {
+	return func(x float64) float64 {
+		value := math.Log(x) / math.Log(base)
+		if whole := math.Round(value); math.Pow(base, whole) == x {
+			return whole
+		}
+		return value
+	}
 }
 
 func foldFloat(in *Instr) *Instr {
@@ -167,6 +188,8 @@ func floatArithmetic(op Op, t types.Type, x, y float64) float64 {
 		return math.Pow(x, y)
 	case Atan2:
 		return math.Atan2(x, y)
+	case Hypot:
+		return math.Hypot(x, y)
 	case Surrogate:
 		return x
 	}

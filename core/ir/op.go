@@ -46,6 +46,20 @@ const (
 	Asin
 	Acos
 	Tanh
+	Sinh
+	Cosh
+	Asinh
+	Acosh
+	Atanh
+	Cbrt
+	Erf
+	Erfc
+	Gamma
+	Lgamma // of the absolute value of Gamma
+	Expm1
+	Log1p
+	Log2
+	Log10
 	Exp
 	Log
 	Cast    // to Type; to u1 it means "non-zero"; a float out of an integer's range gives some integer
@@ -68,6 +82,7 @@ const (
 	Shr // arithmetic for signed types, logical for unsigned
 	Pow
 	Atan2
+	Hypot
 	Surrogate // the first operand, with the derivative of the second; only in kernels that are to be differentiated
 	PowInt    // any base to an exponent of any integer type, by repeated squaring; the result has the base's type
 
@@ -202,6 +217,20 @@ var ops = [opCount]struct {
 	Asin:       {name: "asin", class: Unary, domain: floatsOnly},
 	Acos:       {name: "acos", class: Unary, domain: floatsOnly},
 	Tanh:       {name: "tanh", class: Unary, domain: floatsOnly},
+	Sinh:       {name: "sinh", class: Unary, domain: floatsOnly},
+	Cosh:       {name: "cosh", class: Unary, domain: floatsOnly},
+	Asinh:      {name: "asinh", class: Unary, domain: floatsOnly},
+	Acosh:      {name: "acosh", class: Unary, domain: floatsOnly},
+	Atanh:      {name: "atanh", class: Unary, domain: floatsOnly},
+	Cbrt:       {name: "cbrt", class: Unary, domain: floatsOnly},
+	Erf:        {name: "erf", class: Unary, domain: floatsOnly},
+	Erfc:       {name: "erfc", class: Unary, domain: floatsOnly},
+	Gamma:      {name: "tgamma", class: Unary, domain: floatsOnly},
+	Lgamma:     {name: "lgamma", class: Unary, domain: floatsOnly},
+	Expm1:      {name: "expm1", class: Unary, domain: floatsOnly},
+	Log1p:      {name: "log1p", class: Unary, domain: floatsOnly},
+	Log2:       {name: "log2", class: Unary, domain: floatsOnly},
+	Log10:      {name: "log10", class: Unary, domain: floatsOnly},
 	Exp:        {name: "exp", class: Unary, domain: floatsOnly},
 	Log:        {name: "log", class: Unary, domain: floatsOnly},
 	Cast:       {name: "cast", class: Unary},
@@ -224,6 +253,7 @@ var ops = [opCount]struct {
 	Shr:        {name: "shr", class: Binary, domain: intsOnly},
 	Pow:        {name: "pow", class: Binary, domain: floatsOnly},
 	Atan2:      {name: "atan2", class: Binary, domain: floatsOnly},
+	Hypot:      {name: "hypot", class: Binary, domain: floatsOnly},
 	Surrogate:  {name: "surrogate", class: Binary, domain: floatsOnly, gone: Loops},
 	Eq:         {name: "eq", class: Comparison, commutative: true},
 	Ne:         {name: "ne", class: Comparison, commutative: true},
@@ -284,4 +314,5 @@ func (op Op) Commutative() bool { return ops[op].commutative }
 func (op Op) IsLoop() bool { return op == For || op == While }
 
 // Transcendental reports whether op is one of the functions that take a polynomial or a library to compute.
-func (op Op) Transcendental() bool { return op >= Sin && op <= Log || op == Pow || op == Atan2 }
+// Each has the name that C gives it.
+func (op Op) Transcendental() bool { return op >= Sin && op <= Log || op >= Pow && op <= Hypot }

@@ -42,6 +42,12 @@ func (e *emitter) number(v float64) value               { return ir.Float(e.floa
 func (e *emitter) add(x, y value) value                 { return e.op(ir.Add, x, y) }
 func (e *emitter) sub(x, y value) value                 { return e.op(ir.Sub, x, y) }
 func (e *emitter) mul(x, y value) value                 { return e.op(ir.Mul, x, y) }
+func (e *emitter) div(x, y value) value                 { return e.op(ir.Div, x, y) }
+func (e *emitter) plus(x value, c float64) value        { return e.add(x, e.number(c)) }
+func (e *emitter) times(x value, c float64) value       { return e.mul(x, e.number(c)) }
+func (e *emitter) below(x value, c float64) value       { return e.less(x, e.number(c)) }
+func (e *emitter) above(x value, c float64) value       { return e.less(e.number(c), x) }
+func (e *emitter) both(p, q value) value                { return e.b.Op(ir.And, p, q) }
 func (e *emitter) neg(x value) value                    { return e.op(ir.Neg, x) }
 func (e *emitter) abs(x value) value                    { return e.op(ir.Abs, x) }
 func (e *emitter) fma(x, y, z value) value              { return e.op(ir.Fma, x, y, z) }
@@ -54,6 +60,17 @@ func (e *emitter) bitsOf(v float64) int64               { return int64(e.number(
 func (e *emitter) leastNormal() value                   { return e.number(math.Ldexp(1, int(1-e.bias))) }
 func (e *emitter) signPosition() int64                  { return int64(e.float.Bits() - 1) }
 func (e *emitter) addTimes(x, y value, c float64) value { return e.fma(y, e.number(c), x) }
+
+// atMost lowers x to a limit, and keeps a NaN.
+func (e *emitter) atMost(x value, limit float64) value {
+	return e.pick(e.above(x, limit), e.number(limit), x)
+}
+
+// keepingTiny gives f(x) for a function with the slope 1 at zero, but x itself where the two cannot be told apart. That
+// keeps the sign of a zero, and results whose terms would underflow.
+func (e *emitter) keepingTiny(x, result value) value {
+	return e.pick(e.below(e.abs(x), 0x1p-60), x, result)
+}
 
 // topBitSet tests the highest bit of a word.
 func (e *emitter) topBitSet(word value) value {

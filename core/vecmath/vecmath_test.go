@@ -105,6 +105,22 @@ var functions = []struct {
 	{ir.Exp, 1.1, 1.1, -90, 90},
 	{ir.Log, 1.5, 1.5, 0, 4},
 	{ir.Pow, 1.2, 1.2, 0, 30},
+	{ir.Expm1, 2, 2, -3, 3},
+	{ir.Log1p, 1.6, 1.6, -1, 3},
+	{ir.Log2, 1.3, 1.3, 0, 4},
+	{ir.Log10, 0.6, 0.6, 0, 4},
+	{ir.Sinh, 2.5, 2.5, -3, 3},
+	{ir.Cosh, 1.6, 1.6, -3, 3},
+	{ir.Asinh, 2, 2, -3, 3},
+	{ir.Acosh, 2.2, 2.2, 1, 3},
+	{ir.Atanh, 2, 2, -1, 1},
+	{ir.Cbrt, 0.6, 0.6, -9, 9},
+	{ir.Hypot, 1.3, 1.3, -4, 4},
+	{ir.Rem, 0, 0, -40, 40},
+	{ir.Erf, 1.2, 1.2, -4, 4},
+	{ir.Erfc, 3.5, 3.5, -2, 10},
+	{ir.Gamma, 3.5, 3.5, 0, 12},
+	{ir.Lgamma, 3, 3, 0, 12},
 }
 
 // Go's f64 functions are the reference, which is ample for f32. tests/test_math_accuracy.py measures f64.

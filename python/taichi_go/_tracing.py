@@ -198,7 +198,7 @@ class Proxy:
     def __float__(self) -> NoReturn:
         raise TaichiTypeError(
             "Python needs a number here, but a run-time value has none until the kernel runs. "
-            "Use Taichi's functions (ti.sin, ti.cast, ...), and decorate helpers with @ti.func."
+            "Use Taichi's functions (ti.sin, ti.cast, ...), and decorate helpers that call `math` with @ti.func."
         )
 
     __int__ = __index__ = __float__

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import io
+import math  # noqa: F401 (scripts call it)
 import mmap
 import sys
 import threading

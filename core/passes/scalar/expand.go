@@ -31,7 +31,7 @@ func expand(b *ir.Builder, in *ir.Instr, facts *index.Facts, options ir.Options,
 		return computeAs(b, in, types.F32)
 	case x.Type == types.U1:
 		return expandBool(b, in)
-	case op.Transcendental() && target.FusedMultiplyAdd && in.Flags&ir.Rare == 0:
+	case (op.Transcendental() || op == ir.Rem && x.Type.IsFloat()) && target.FusedMultiplyAdd && in.Flags&ir.Rare == 0:
 		return vecmath.Expand(b, in, options.FastMath && in.Flags&ir.Precise == 0)
 	case op == ir.PowInt:
 		return expandPowInt(b, x, y)

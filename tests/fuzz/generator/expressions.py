@@ -176,6 +176,12 @@ _ELEMENTARY = [
     *["ti.log(ti.abs({x}) + 1)", "ti.sqrt(ti.abs({x}))", "ti.rsqrt(ti.abs({c}) + 1)", "ti.pow(ti.abs({u}) + 2, {c})"],
     *["ti.atan2({x}, ti.abs({c}) + 1)", "ti.atan2(ti.abs({u}) + 1, {x})"],
 ]
+_BEYOND_TAICHI = [
+    *["math.expm1({c})", "math.log1p(ti.abs({x}))", "math.log2(ti.abs({x}) + 1)", "math.log10(ti.abs({x}) + 1)"],
+    *["math.sinh({c})", "math.cosh({c})", "math.asinh({x})", "math.acosh(ti.abs({x}) + 1)", "math.atanh({u} / 2)"],
+    *["math.erf({x})", "math.erfc({c})", "math.gamma({c} + 2.5)", "math.lgamma({u} * 7 + 6.25)", "np.cbrt({x})"],
+    "math.hypot({u}, {c})",
+]
 _ELEMENTARY_OF_ANY = ["ti.log({x})", "ti.asin({x})", "ti.exp(-ti.abs({x}))", "ti.pow({c}, ti.abs({u}) * 3)"]
 
 
@@ -185,7 +191,9 @@ def _elementary(scope, dtype, depth):
     if scope.dice.chance(0.15):  # The two share their work.
         return f"(ti.round(ti.sin({x}) * 16) - ti.round(ti.cos({x}) * 32))"
     c, u = (f"ti.min(ti.max({text}, -{bound}), {bound})" for text, bound in ((other, 2), (x, 1)))
-    form = scope.dice.choice(_ELEMENTARY + _ELEMENTARY_OF_ANY * scope.draft.specials)
+    form = scope.dice.choice(
+        _ELEMENTARY + _ELEMENTARY_OF_ANY * scope.draft.specials + _BEYOND_TAICHI * (not scope.draft.portable)
+    )
     return f"ti.round({form.format(x=x, c=c, u=u)} * {scope.dice.choice([3, 7] if scope.draft.fast_math else [7, 61])})"
 
 
@@ -194,11 +202,17 @@ _SMOOTH = [
     *["ti.asin(ti.sin({}) / 2)", "ti.acos(ti.cos({}) / 2)", "ti.atan2({0}, ti.cos({0}) + 2)", "ti.rsqrt({} ** 2 + 1)"],
     *["(2 + ti.sin({0})) ** ti.cos({0})", "ti.abs({}) ** 1.5", "ti.select({0} > 0.1, {0} * ti.log({0}), 0)"],
 ]
+_SMOOTH_BEYOND_TAICHI = [
+    *["math.erf({})", "math.erfc({})", "math.asinh({})", "math.log1p({} ** 2)", "math.hypot({0}, ti.cos({0}) + 2)"],
+    *[f"math.{name}(ti.sin({{}}) + 2.5)" for name in ("gamma", "lgamma", "acosh", "log2", "log10", "sinh", "cosh")],
+    *["math.expm1(ti.sin({}))", "math.atanh(ti.sin({}) / 2)", "np.cbrt({} ** 2 + 1)"],
+]
 
 
 def _unary(scope, dtype, depth):
     if scope.draft.differentiable and dtype.is_float and scope.dice.chance(0.7):
-        return f"({scope.dice.choice(_SMOOTH).format(scalar(scope, dtype, depth))})"
+        forms = _SMOOTH + _SMOOTH_BEYOND_TAICHI * (not scope.draft.portable)
+        return f"({scope.dice.choice(forms).format(scalar(scope, dtype, depth))})"
     forms = ["({} ** 2)"] + ["(-{})"] * dtype.signed
     if dtype.signed and (dtype.bits > 16 or not scope.draft.portable):  # Taichi aborts on narrower ones
         forms.append("ti.abs({})")

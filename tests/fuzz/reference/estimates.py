@@ -7,6 +7,7 @@ import ast
 import math
 
 import numpy as np
+from scipy import special
 
 from ..scalars import F16, F32, is_exact_quotient, promote, require
 from .values import Value
@@ -14,13 +15,16 @@ from .values import Value
 FUNCTIONS = {name: getattr(np, name) for name in ("sin", "cos", "tan", "tanh", "exp", "log", "sqrt")}
 FUNCTIONS |= {"asin": np.arcsin, "acos": np.arccos, "atan2": np.arctan2, "pow": np.power}
 FUNCTIONS["rsqrt"] = lambda x: 1 / np.sqrt(x)
+FUNCTIONS |= {name: getattr(np, name) for name in ("expm1", "log1p", "log2", "log10", "sinh", "cosh", "cbrt", "hypot")}
+FUNCTIONS |= {"asinh": np.arcsinh, "acosh": np.arccosh, "atanh": np.arctanh}
+FUNCTIONS |= {"erf": special.erf, "erfc": special.erfc, "gamma": special.gamma, "lgamma": special.gammaln}
 _ULPS = 8
 """About twice the largest error in docs/math.md."""
 
 
 def is_estimate(node, fast_math):
     if isinstance(node, ast.Call):
-        name = ast.unparse(node.func).removeprefix("ti.")
+        name = ast.unparse(node.func).rpartition(".")[2]
         return name in FUNCTIONS and (fast_math or name != "sqrt")
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
         return is_estimate(node.left, fast_math) and isinstance(node.right, ast.Constant)
