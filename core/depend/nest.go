@@ -29,7 +29,22 @@ type Class struct {
 	locations []Location
 }
 
-// Nest is what the iterations of a For share.
+// Components returns the components of buffers that the accesses may touch.
+func (c *Class) Components() (components []*ir.Component) {
+	for _, a := range c.Accesses {
+		if a.Buffer() == nil {
+			continue
+		}
+		for _, component := range a.Place().Components() {
+			if !slices.Contains(components, component) {
+				components = append(components, component)
+			}
+		}
+	}
+	return components
+}
+
+// Nest is what the iterations of a loop share.
 type Nest struct {
 	Classes []*Class // in the order of their first access
 	Inside  ir.Inside
@@ -43,7 +58,7 @@ type Nest struct {
 	answers map[[2]*cell]Answer
 }
 
-// Analyse collects the accesses of a For to memory that outlives an iteration, given the facts before the loop. A
+// Analyse collects the accesses of a loop to memory that outlives an iteration, given the facts before the loop. A
 // value counts as invariant only if it is defined outside. It serves the stages Source and Loops.
 func Analyse(k *ir.Kernel, loop *ir.Instr, facts *index.Facts) *Nest {
 	n := &Nest{

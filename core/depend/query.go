@@ -119,7 +119,7 @@ func (n *Nest) sameMemory(a, b ir.Place, differences []index.Form) (s index.Syst
 		if a.Buffer != b.Buffer || component.Layout.IsQuantised() {
 			differences = differences[:last] // they number their components differently, or those share a word
 		}
-		if order, spills := spillOrder(component); spills && !n.loop.Loop().Parallel {
+		if order, spills := spillOrder(component); spills && !n.loop.IsParallel() {
 			_, extents := a.Bounds()
 			var flat index.Form
 			for _, axis := range order {

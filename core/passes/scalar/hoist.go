@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/taichi-go/taichi_go/core/depend"
+	"github.com/taichi-go/taichi_go/core/index"
 	"github.com/taichi-go/taichi_go/core/ir"
 )
 
@@ -12,19 +13,19 @@ import (
 func Hoist(k *ir.Kernel) {
 	for _, body := range k.Bodies() {
 		escaping, hasTasks := ir.Escaping(body), body.Holds(ir.Task)
-		var hoistWithin func(b *ir.Block)
-		hoistWithin = func(b *ir.Block) {
+		var hoistWithin func(b *ir.Block, facts *index.Facts)
+		hoistWithin = func(b *ir.Block, facts *index.Facts) {
 			instrs := b.Instrs
 			b.Instrs = nil
 			for _, in := range instrs {
-				for _, inner := range in.Blocks {
-					hoistWithin(inner)
+				for k, inner := range in.Blocks {
+					hoistWithin(inner, facts.Inside(in, k))
 				}
 				if !in.Op.IsLoop() {
 					b.Instrs = append(b.Instrs, in)
 					continue
 				}
-				h := hoister{kernel: k, inside: ir.InsideOf(in), effects: depend.EffectsOf(k, in.Body()), escaping: escaping}
+				h := hoister{kernel: k, facts: facts, inside: ir.InsideOf(in), effects: depend.EffectsOf(k, in.Body()), escaping: escaping}
 				// A While may be waiting for another thread to change a field.
 				h.effects.Opaque = h.effects.Opaque || in.Op == ir.While
 				// The loop of a Task cannot be put under a test of whether it runs.
@@ -32,12 +33,13 @@ func Hoist(k *ir.Kernel) {
 				h.emit(&ir.Builder{Block: b, Site: in.Site}, in)
 			}
 		}
-		hoistWithin(body)
+		hoistWithin(body, index.NewFacts())
 	}
 }
 
 type hoister struct {
 	kernel   *ir.Kernel
+	facts    *index.Facts // in front of the loop
 	inside   ir.Inside
 	effects  depend.Effects
 	escaping map[*ir.Var]bool
@@ -79,7 +81,7 @@ func (h *hoister) movable(in *ir.Instr, certain bool) bool {
 	if h.escaping[in.Var()] || in.Buffer() != nil && h.effects.Opaque || slices.ContainsFunc(depend.Locations(h.kernel, in), changed) {
 		return false
 	}
-	if inRangeByConstants(in.Place()) {
+	if h.facts.InRange(in.Place()) {
 		return true
 	}
 	h.mayWarn = h.mayWarn || certain
@@ -102,17 +104,6 @@ func (h *hoister) gateMovable(in *ir.Instr, certain bool) bool {
 	}
 	h.mayWarn = h.mayWarn || certain
 	return certain
-}
-
-func inRangeByConstants(p ir.Place) bool {
-	origins, extents := p.Bounds()
-	for axis, extent := range extents {
-		at, known := p.Index[axis].IntValue()
-		if at -= origins[axis]; !known || extent.Op != ir.Const || extent.Is(ir.Growing) || at < 0 || at >= int64(extent.Bits) {
-			return false
-		}
-	}
-	return true
 }
 
 func (h *hoister) emit(b *ir.Builder, loop *ir.Instr) {
