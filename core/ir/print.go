@@ -6,10 +6,10 @@ import (
 	"math"
 	"net/url"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/taichi-go/taichi_go/core/layout"
 	"github.com/taichi-go/taichi_go/core/types"
@@ -72,7 +72,7 @@ func (p *printer) declare(format string, args ...any) {
 func (p *printer) label(thing any, sigil, name string) string {
 	if p.labels[thing] == "" {
 		label := sigil + url.QueryEscape(name)
-		if p.taken[label]++; p.taken[label] > 1 || name == "" || name == "stream" {
+		if p.taken[label]++; p.taken[label] > 1 || name == "" || name == "stream" || label[0] == '%' {
 			label += "'" + strconv.Itoa(p.taken[label])
 		}
 		p.labels[thing] = label
@@ -123,13 +123,15 @@ func (s *Storage) slotNames(label string) map[int]*slotName {
 	return names
 }
 
-var plainWord = regexp.MustCompile(`^[\w./]+$`)
-
+// quote leaves a plain word as it is, unless it would read as a comment.
 func quote(text string) string {
-	if plainWord.MatchString(text) {
-		return text
+	special := func(c rune) bool {
+		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' && c != '.' && c != '/'
 	}
-	return strconv.Quote(text)
+	if text == "" || strings.ContainsFunc(text, special) || strings.HasPrefix(text, "//") {
+		return strconv.Quote(text)
+	}
+	return text
 }
 
 // enumerations print by name.
