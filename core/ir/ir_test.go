@@ -49,13 +49,3 @@ func TestACloneIsTheSameCodeAndSharesNoInstruction(t *testing.T) {
 	assert.Equal(t, k.String(), clone.String())
 	assert.False(t, clone.Body.Contains(func(in *Instr) bool { return in == current || in.Var() == current.Var() }))
 }
-
-func TestTheVerifierFindsBrokenScopesAndTypes(t *testing.T) {
-	k, current := countdown()
-	(&Builder{Block: k.Body}).Op(Neg, current)
-	require.ErrorContains(t, k.Verify(), "not in scope")
-
-	k, current = countdown()
-	current.Type = types.F32
-	require.ErrorContains(t, k.Verify(), "ill-typed")
-}

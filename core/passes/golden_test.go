@@ -13,8 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/txtar"
 
-	"github.com/taichi-go/taichi_go/core/cost"
-	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/ir/irtest"
 )
 
 var update = flag.Bool("update", false, "rewrite the goldens under testdata")
@@ -51,13 +50,13 @@ func checkGolden(t *testing.T, path string, p pass) {
 	archive, err := txtar.ParseFile(path)
 	require.NoError(t, err)
 	require.NotEmpty(t, strings.TrimSpace(string(archive.Comment)), "say what the golden shows")
-	target := cost.Target{VectorBytes: 32, FusedMultiplyAdd: true}
+	target := avx2
 	if text := section(archive, "target"); text != "" {
 		require.NoError(t, json.Unmarshal([]byte(text), &target))
 	}
 	input := sourcePositions.ReplaceAllString(section(archive, "before"), "")
 	require.NotEmpty(t, input, "there is no kernel")
-	k := parse(t, input)
+	k := irtest.Parse(t, input)
 	require.Equal(t, p.takes.String(), k.Stage.String(), "the kernel is in the wrong stage")
 
 	k.Stage = p.gives // so that a new stage alone does not count as a change
@@ -69,7 +68,7 @@ func checkGolden(t *testing.T, path string, p pass) {
 	} else {
 		after = k.String()
 		require.NoError(t, k.Verify(), after)
-		require.Equal(t, after, parse(t, after).String(), "the text does not parse back")
+		require.Equal(t, after, irtest.Parse(t, after).String(), "the text does not parse back")
 	}
 
 	if strings.HasPrefix(filepath.Base(path), "keeps-") {
@@ -92,13 +91,6 @@ func withoutDeclarationsOf(old, text string) string {
 	known := strings.Split(declarations, "\n")
 	lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return slices.Contains(known, line) })
 	return strings.TrimLeft(strings.Join(lines, "\n"), "\n")
-}
-
-func parse(t *testing.T, text string) *ir.Kernel {
-	k, err := ir.Parse(text)
-	require.NoError(t, err)
-	require.NoError(t, k.Verify(), text)
-	return k
 }
 
 func section(archive *txtar.Archive, name string) string {
