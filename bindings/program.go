@@ -1,6 +1,7 @@
 package bindings
 
 import (
+	"errors"
 	"io"
 	"os"
 
@@ -72,7 +73,8 @@ func (p *Program) Signature() (text string, err error) {
 
 // Code is the loaded machine code of one variant of a program.
 type Code struct {
-	code *llvmjit.Code
+	code    *llvmjit.Code
+	symbols []llvmjit.Symbol
 }
 
 // Build compiles and loads a variant, given a schema.Build.
@@ -87,7 +89,13 @@ func (p *Program) Build(backend *Backend, message string) (code *Code, err error
 	if err != nil {
 		return nil, asInternal(err)
 	}
-	return &Code{loaded}, nil
+	code = &Code{code: loaded}
+	if build.WantsSymbols {
+		if code.symbols, err = loaded.Symbols(request); err != nil {
+			return nil, asInternal(errors.Join(err, loaded.Release()))
+		}
+	}
+	return code, nil
 }
 
 // Show returns one view of an ir.Variant as text: "ir", "lowered_ir", "explain", "llvm_ir" or "asm".
@@ -104,7 +112,7 @@ func (p *Program) Show(backend *Backend, variant, view string) (text string, err
 // Table returns a schema.Code.
 func (c *Code) Table() (table string, err error) {
 	defer guard(&err)
-	record := schema.Code{Entries: c.code.Entries}
+	record := schema.Code{Entries: c.code.Entries, Symbols: c.symbols}
 	for _, r := range c.code.Reports {
 		record.Reports = append(record.Reports, schema.Report{Kind: r.Kind, Raises: diag.ClassOf(r.Kind), Parts: r.Parts, Site: r.Site})
 	}

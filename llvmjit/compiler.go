@@ -37,7 +37,8 @@ type Compiler struct {
 
 type loadedModule struct {
 	llvm.Linked
-	users int
+	users  int
+	object []byte // for Symbols
 }
 
 // NewCompiler finds libLLVM and starts a JIT.
@@ -115,7 +116,7 @@ func (code *Code) hold(i int, key cache.Key, object []byte) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		c.loaded[key] = &loadedModule{Linked: linked}
+		c.loaded[key] = &loadedModule{Linked: linked, object: object}
 	}
 	c.loaded[key].users++
 	code.keys[i], code.Entries[i] = key, c.loaded[key].Address

@@ -89,3 +89,21 @@ def test_mistakes_in_python_scope(capfd, monkeypatch):
     ti.init(default_fp=ti.f32)
     notices = capfd.readouterr().err
     assert "does nothing" in notices and notices.count("overrides TI_DEFAULT_FP") == 1
+
+
+def test_a_message_calls_a_field_what_the_kernel_does():
+    @ti.data_oriented
+    class Levels:
+        def __init__(self):
+            self.grids = [ti.Struct.field({"heat": ti.f32}, shape=n) for n in (8, 4)]
+
+        @ti.func
+        def peek(self, cells: ti.template(), i):
+            return cells[i].heat
+
+        @ti.kernel
+        def total(self, i: int) -> float:
+            return sum([self.peek(self.grids[level], i) for level in ti.static(range(2))])
+
+    with pytest.warns(RuntimeWarning, match=r"out of range for self\.grids\[1\]\.heat:"):
+        Levels().total(5)

@@ -20,7 +20,14 @@ typedef struct {
     Executable *executable;
     PyThreadState *parked; // set while the GIL is released
     bool raised;
+    double printing; // seconds, which are not the kernel's
 } Call;
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec + now.tv_nsec * 1e-9;
+}
 
 static void release_gil(TiLaunch *launch) { ((Call *)launch)->parked = PyEval_SaveThread(); }
 
@@ -36,9 +43,11 @@ static void take_gil_during_launch(Call *call) {
 }
 
 static bool show_prints(Call *call, const uint64_t *prints, size_t words) {
+    double start = seconds_now();
     PyObject *done = PyObject_CallMethod(call->executable->reporter, "show_prints", "y#", (const char *)prints,
                                          (Py_ssize_t)(words * sizeof *prints));
     Py_XDECREF(done);
+    call->printing += seconds_now() - start;
     return done != NULL;
 }
 
@@ -62,9 +71,9 @@ static uint64_t mix(uint64_t x) {
     return x ^ x >> 31;
 }
 
-static uint64_t choose_stream(const Executable *self) {
-    uint64_t *last = (uint64_t *)PyByteArray_AS_STRING(self->last_stream);
-    if (!self->replays && !must_replay) *last = mix(mix(random_seed) + ++random_launches * 0x9e3779b97f4a7c15);
+static uint64_t choose_stream(PyObject *last_stream, bool replays) {
+    uint64_t *last = (uint64_t *)PyByteArray_AS_STRING(last_stream);
+    if (!replays && !must_replay) *last = mix(mix(random_seed) + ++random_launches * 0x9e3779b97f4a7c15);
     return *last;
 }
 
@@ -114,12 +123,6 @@ static PyObject *collect_results(const Executable *self, const uint64_t *slots) 
     return packed;
 }
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec + now.tv_nsec * 1e-9;
-}
-
 PyObject *run_executable(Executable *self, uint64_t *slots) {
     // Set field by field: an initialiser would also clear the failure values, on every call.
     Call call;
@@ -134,12 +137,13 @@ PyObject *run_executable(Executable *self, uint64_t *slots) {
     call.executable = self;
     call.parked = NULL;
     call.raised = false;
-    if (self->stream_slot >= 0) slots[self->stream_slot] = choose_stream(self);
+    call.printing = 0;
+    if (self->stream_slot >= 0) slots[self->stream_slot] = choose_stream(self->last_stream, self->replays);
 
     bool timed = observing;
     double start = timed ? seconds_now() : 0;
     TiStatus status = ti_launch(&call.launch);
-    if (timed) last_duration = seconds_now() - start;
+    if (timed) last_duration = seconds_now() - start - call.printing;
     if (call.parked) PyEval_RestoreThread(call.parked);
 
     if (call.raised) return NULL;
@@ -245,6 +249,12 @@ static PyObject *seed_random(PyObject *module, PyObject *seed) {
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
+static PyObject *next_stream(PyObject *module, PyObject *last_stream) {
+    if (!PyByteArray_Check(last_stream) || PyByteArray_GET_SIZE(last_stream) != 8)
+        return PyErr_Format(PyExc_ValueError, "expected a bytearray of one slot");
+    return PyLong_FromUnsignedLongLong(choose_stream(last_stream, false));
+}
+
 static PyObject *set_observing(PyObject *module, PyObject *flag) {
     observing = flag == Py_True;
     Py_RETURN_NONE;
@@ -259,6 +269,7 @@ static PyObject *get_last_duration(PyObject *module, PyObject *unused) { return 
 
 static PyMethodDef functions[] = {
     {"seed_random", seed_random, METH_O, "Restarts the sequence of random streams."},
+    {"next_stream", next_stream, METH_O, "Returns the random key of a launch that Python runs, and keeps it in the slot."},
     {"set_observing", set_observing, METH_O, "Says whether launches go through Dispatcher._observe, and are timed."},
     {"set_replaying", set_replaying, METH_O, "Says whether this thread's launches reuse their kernel's last stream."},
     {"last_duration", get_last_duration, METH_NOARGS, "Returns the seconds of this thread's last observed launch."},

@@ -15,6 +15,7 @@ import (
 	"github.com/taichi-go/taichi_go/core/layout"
 	"github.com/taichi-go/taichi_go/core/transform"
 	"github.com/taichi-go/taichi_go/core/transform/wire"
+	"github.com/taichi-go/taichi_go/llvmjit"
 	"github.com/taichi-go/taichi_go/llvmjit/llvm"
 	"github.com/taichi-go/taichi_go/pyfront/marshal"
 )
@@ -66,15 +67,17 @@ type Backend struct {
 
 // Build asks for the machine code of one variant of a program.
 type Build struct {
-	Variant     ir.Variant `json:"variant"`
-	CacheFolder []byte     `json:"cache_folder"` // empty to do without the disk cache
-	CacheBytes  int64      `json:"cache_bytes"`
+	Variant      ir.Variant `json:"variant"`
+	CacheFolder  []byte     `json:"cache_folder"` // empty to do without the disk cache
+	CacheBytes   int64      `json:"cache_bytes"`
+	WantsSymbols bool       `json:"wants_symbols"`
 }
 
 // Code says how to enter loaded code, and what it may have to say.
 type Code struct {
-	Entries []uint64 `json:"entries"` // the address of the serial body, and then of each task
-	Reports []Report `json:"reports"` // by number
+	Entries []uint64         `json:"entries"` // the address of the serial body, and then of each task
+	Reports []Report         `json:"reports"` // by number
+	Symbols []llvmjit.Symbol `json:"symbols"` // for each entry, if they were asked for
 }
 
 // Report is a print, a warning or a failure.

@@ -50,13 +50,20 @@ func (s slicer) slice(pending ...*ir.Instr) map[*ir.Instr]bool {
 // prune deletes what no gradient depends on. Unlike the removal of dead code it deletes loops that might never end,
 // since the kernel itself has got through them.
 func prune(body *ir.Block) {
-	var roots []*ir.Instr
+	var roots, labels []*ir.Instr
 	body.Walk(func(in *ir.Instr) {
 		if in.Op == ir.Assert || in.Buffer() != nil && (in.Op == ir.Store || in.Op == ir.Atomic) {
 			roots = append(roots, in)
+		} else if in.Op == ir.Label {
+			labels = append(labels, in)
 		}
 	})
-	needed := newSlicer(body).slice(roots...)
+	s := newSlicer(body)
+	needed := s.slice(slices.Clone(roots)...)
+	// A label is no reason to keep a loop.
+	if labels = slices.DeleteFunc(labels, func(in *ir.Instr) bool { return !needed[s.parents[in]] }); len(labels) > 0 {
+		needed = s.slice(append(roots, labels...)...)
+	}
 	var sweep func(b *ir.Block)
 	sweep = func(b *ir.Block) {
 		b.Instrs = slices.DeleteFunc(b.Instrs, func(in *ir.Instr) bool { return !needed[in] })

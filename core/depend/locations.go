@@ -75,7 +75,7 @@ func gatesOf(in *ir.Instr) (locations []Location) {
 
 // Opaque reports whether an instruction may change memory that it does not name, or let another thread's changes in.
 func Opaque(in *ir.Instr) bool {
-	return in.Op == ir.Call || in.Op == ir.Deactivate || in.Op == ir.Roster || in.Synchronises() ||
+	return in.Op == ir.Call || in.Op == ir.Deactivate || in.Op == ir.Roster || in.Op == ir.Touch || in.Synchronises() ||
 		in.Writes() && in.Var() != nil && in.Var().Ref != nil
 }
 

@@ -32,6 +32,7 @@ const (
 	Runtime      Class = "TaichiRuntimeError"
 	Assertion    Class = "TaichiAssertionError"
 	ZeroDivision Class = "ZeroDivisionError"
+	NotANumber   Class = "FloatingPointError"
 	Recursion    Class = "RecursionError"
 	Memory       Class = "MemoryError"
 	// Other is for a fault that is not the program's: one of the machine, or of the compiler itself.
@@ -41,7 +42,7 @@ const (
 // Classes lists every Class.
 var Classes = []Class{
 	Compilation, Syntax, Name, Type, Index, ArgumentType, ArgumentValue, ArgumentNumber,
-	Runtime, Assertion, ZeroDivision, Recursion, Memory, Other,
+	Runtime, Assertion, ZeroDivision, NotANumber, Recursion, Memory, Other,
 }
 
 // ClassOf returns the class of the error with which a report of this kind ends a launch.
@@ -51,6 +52,8 @@ func ClassOf(kind ir.MessageKind) Class {
 		return Assertion
 	case ir.ZeroDivision:
 		return ZeroDivision
+	case ir.NotANumber:
+		return NotANumber
 	case ir.Recursion:
 		return Recursion
 	case ir.OutOfMemory:

@@ -25,7 +25,7 @@ func (b *Builder) Emit(in *Instr) *Instr {
 	}
 	in.Flags |= b.Flags
 	if in.Op.Pure() {
-		if folded := Fold(in); folded != nil {
+		if folded := FoldQuietly(in); folded != nil {
 			return folded
 		}
 		if b.Simplify != nil {
@@ -170,6 +170,11 @@ func (b *Builder) Random(t types.Type) *Instr { return b.Emit(&Instr{Op: Random,
 // Print shows parts, with values in their holes.
 func (b *Builder) Print(parts []Part, values ...*Instr) {
 	b.Emit(&Instr{Op: Print, Aux: &Message{Output, parts}, Args: values})
+}
+
+// Label names the indices of the loop that has the builder's site.
+func (b *Builder) Label(parts []Part, indices ...*Instr) {
+	b.Emit(&Instr{Op: Label, Aux: &Message{Indices, parts}, Args: slices.Clone(indices)})
 }
 
 // Assert ends the launch with a message unless the condition holds. The transformer leaves out the user's

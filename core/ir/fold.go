@@ -3,6 +3,7 @@ package ir
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/taichi-go/taichi_go/core/types"
 )
@@ -31,6 +32,18 @@ func Fold(in *Instr) *Instr {
 		return foldFloat(in)
 	}
 	return foldInt(in.Op, x.Type, x.Bits, in.Args[len(in.Args)-1].Bits)
+}
+
+// FoldQuietly is Fold, but it also declines to make a NaN from numbers, which check_nan has to report.
+func FoldQuietly(in *Instr) *Instr {
+	isNaN := func(v *Instr) bool {
+		value, isFloat := v.FloatValue()
+		return isFloat && math.IsNaN(value)
+	}
+	if folded := Fold(in); folded == nil || !isNaN(folded) || in.Op == BitCast || slices.ContainsFunc(in.Args, isNaN) {
+		return folded
+	}
+	return nil
 }
 
 // RawBits returns a constant as it is stored in memory.

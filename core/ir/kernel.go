@@ -42,7 +42,10 @@ type Options struct {
 	Debug       bool     `json:"debug"`        // keep Assertions, and report integer overflow
 	CheckBounds bool     `json:"check_bounds"` // an index out of range on any axis fails the launch
 	FastMath    bool     `json:"fast_math"`
-	Unguarded   bool     `json:"unguarded"`       // memory_safe=False
+	Unguarded   bool     `json:"unguarded"` // memory_safe=False
+	CheckNaN    bool     `json:"check_nan"`
+	CheckRaces  bool     `json:"check_races"`
+	TimeLoops   bool     `json:"time_loops"`
 	Lanes       int      `json:"simd_width"`      // 0 chooses for each loop
 	Autodiff    Autodiff `json:"autodiff"`        // the derivative that is still to be built; empty means Primal
 	Disabled    string   `json:"disabled_passes"` // see passes.Lower
@@ -50,6 +53,9 @@ type Options struct {
 
 // AwaitsDerivative reports whether the kernel is yet to be replaced by its derivative.
 func (o Options) AwaitsDerivative() bool { return o.Autodiff == Forward || o.Autodiff == Reverse }
+
+// Labelled reports whether loops begin with a Label, for the checks that name an iteration.
+func (o Options) Labelled() bool { return o.CheckNaN || o.CheckRaces }
 
 // Variant holds the facts about arguments that are known only at launch. The zero value is the common case.
 type Variant struct {

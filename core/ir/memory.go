@@ -51,12 +51,24 @@ func (s *Storage) arrayBuffer() *Buffer {
 
 // Buffer is a scalar, vector or matrix field or array. Several buffers may name the same components.
 type Buffer struct {
-	Name       string
+	Name       string // as the kernel spells it
+	Alias      string // the name= of a field, if that is another
 	Rank       int
 	Components []*Component // row-major; of one type, if a run-time value chooses among them
 	Clamp      bool         // boundary="clamp"
 	Grad, Dual *Buffer      // set for the derivatives that need them; nil if there is none
 }
+
+// Aside returns the alias in brackets, to follow a mention of the buffer, or "".
+func (b *Buffer) Aside() string {
+	if b.Alias == "" {
+		return ""
+	}
+	return ` (named "` + b.Alias + `")`
+}
+
+// Title is what a message calls the buffer.
+func (b *Buffer) Title() string { return b.Name + b.Aside() }
 
 // Place is something that can be loaded and stored: a Var with no index, a local array with one, or a Buffer
 // with an index for each axis followed by the number of a component. Indices are i32.

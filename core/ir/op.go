@@ -140,8 +140,13 @@ const (
 	Print  // print ?message %1, %2; with an operand for each hole
 	Assert // assert ?message %condition, %1; ends the launch if the condition is false
 	Call   // %2 = call f %1
-	Result // %3: f32 = result.1 %2; of a Call or a Roster
+	Result // %3: f32 = result.1 %2; of a Call, a Roster or a Touch
 	Across // %2: f32 = across.add %1; combines the lanes of a value
+
+	Label // label ?message %i, %j; what the user calls the indices of the loop that has the same site
+	// Touch records an access for check_races: %1 = touch %loop, %space, %cell, %iteration, %access, %stores. The cell is
+	// an i64. Its Results are an earlier iteration that races with it, or -1, and the access of that one.
+	Touch
 
 	If      // if %1 { } { }
 	For     // %1 = for [LOOP] %begin, %end {(%2: i32) }; with bounds for each axis, the last fastest
@@ -288,6 +293,8 @@ var ops = [opCount]struct {
 	Call:       {name: "call", class: Effect, payload: aFunction},
 	Result:     {name: "result", class: Effect},
 	Across:     {name: "across", class: Effect, updates: true, from: Loops},
+	Label:      {name: "label", class: Effect, payload: aMessage, gone: Loops},
+	Touch:      {name: "touch", class: Effect},
 	If:         {name: "if", class: Construct, blocks: 2},
 	For:        {name: "for", class: Construct, payload: aLoop, blocks: 1},
 	While:      {name: "while", class: Construct, blocks: 1},

@@ -170,6 +170,9 @@ const (
 	NoDerivative MessageKind = "no_derivative" // of an Assert that refuses differentiation, and never runs
 	Warning      MessageKind = "warning"       // from the compiler, and not from running code
 	Failure      MessageKind = "failure"       // a TaichiRuntimeError
+	NotANumber   MessageKind = "nan"
+	Indices      MessageKind = "label"
+	Lap          MessageKind = "lap" // a print that the runtime fills with the time, and the threads used since the last
 )
 
 // Message is text with holes for run-time values. The text never reaches machine code.
@@ -183,6 +186,8 @@ type Part struct {
 	Text   string     `json:"text,omitempty"`
 	Type   types.Type `json:"type,omitempty"`
 	Format string     `json:"format,omitempty"` // such as "%.3f"; empty for the type's default
+	// Choices, if there are any, are texts of which the argument picks one.
+	Choices []string `json:"choices,omitempty"`
 }
 
 // Words returns the parts of a message without holes.

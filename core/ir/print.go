@@ -300,7 +300,7 @@ func (p *printer) instr(in *Instr) string {
 	switch {
 	case in.Type != types.Void:
 		text = p.typed(in) + " = " + text
-	case in.Op.IsLoop() || in.Op == Scope || in.Op == Call || in.Op == Roster:
+	case in.Op.IsLoop() || in.Op == Scope || in.Op == Call || in.Op == Roster || in.Op == Touch:
 		text = p.value(in) + " = " + text
 	}
 	if in.Update() != Invalid {

@@ -152,7 +152,7 @@ func (v *verifier) wellTyped(in *Instr) bool {
 		return len(in.Args) == 1 && in.Args[0].Type == types.U1 && len(in.Blocks) == 2
 	case For:
 		return allOfType(in.Args, types.I32) && (in.Node() != nil || len(in.Args) == 2*len(in.Body().Params))
-	case Print:
+	case Print, Label:
 		return slices.Equal(typesOf(in.Args), in.Message().Holes())
 	case Assert:
 		return in.Args[0].Type == types.U1 && slices.Equal(typesOf(in.Args[1:]), in.Message().Holes())

@@ -11,6 +11,7 @@ import (
 	"github.com/taichi-go/taichi_go/core/passes/scalar"
 	"github.com/taichi-go/taichi_go/core/passes/source"
 	"github.com/taichi-go/taichi_go/core/passes/vector"
+	"github.com/taichi-go/taichi_go/core/passes/watch"
 )
 
 type need uint8
@@ -50,6 +51,8 @@ var pipeline = []pass{
 	{"exits", scalar.RemoveEarlyExits, ir.Source, ir.Source, optional},
 	{"promote", scalar.Promote, ir.Source, ir.Source, required},
 	{"unroll", loop.Unroll, ir.Source, ir.Source, optional},
+	{"races", watch.CheckRaces, ir.Source, ir.Source, required},
+	{"nans", watch.CheckNaNs, ir.Source, ir.Source, required},
 
 	{"prepare-derivative", source.PrepareDerivative, ir.Source, ir.Source, required},
 	{"primal-nests", loop.NestSerial, ir.Source, ir.Source, forDerivative},
@@ -60,11 +63,14 @@ var pipeline = []pass{
 	{"differentiate", source.Differentiate, ir.Source, ir.Source, forDerivative},
 	{"derivative-promote", scalar.Promote, ir.Source, ir.Source, forDerivative},
 	{"derivative-unroll", loop.Unroll, ir.Source, ir.Source, forDerivative},
+	{"derivative-nans", watch.CheckDerivativeNaNs, ir.Source, ir.Source, forDerivative},
+	{"labels", watch.DropLabels, ir.Source, ir.Source, required},
 
 	{"own-cells", memory.SpareActivation, ir.Source, ir.Source, required},
 	{"cells", loop.CountCells, ir.Source, ir.Loops, required},
 	{"early-ifs", scalar.ConvertIfs, ir.Loops, ir.Loops, optional},
 	{"early-hoist", scalar.Hoist, ir.Loops, ir.Loops, optional},
+	{"recurrences", watch.WarnOfRecurrences, ir.Loops, ir.Loops, optional},
 	{"version", loop.Version, ir.Loops, ir.Loops, optional},
 	{"tasks", parallel.OpenTasks, ir.Loops, ir.Loops, required},
 	{"reductions", parallel.PrivatiseReductions, ir.Loops, ir.Loops, optional},
@@ -87,6 +93,7 @@ var pipeline = []pass{
 	{"stencils", vector.GroupStencils, ir.Lanes, ir.Lanes, optional},
 	{"guards-ahead", memory.CheckAhead, ir.Lanes, ir.Lanes, optional},
 	{"plan", vector.Plan, ir.Lanes, ir.Lanes, required},
+	{"laps", watch.TimeLoops, ir.Lanes, ir.Lanes, required},
 }
 
 // order holds what the stages do not say already. A test checks the table against it.
@@ -100,6 +107,16 @@ var order = []struct{ first, then, reason string }{
 	{"random", "exits", "moving code between branches must not change which draw comes first"},
 	{"exits", "promote", "a scope that nothing leaves any more dissolves"},
 	{"promote", "unroll", "bounds must have become constants"},
+	{"unroll", "races", "constant indices make the dependence query sharper"},
+	{"races", "prepare-derivative", "the marks of a validated tape are stores that race"},
+	{"unroll", "nans", "the tests would make a loop too large to unroll"},
+	{"races", "nans", "a loop that has become serial may have sums"},
+	{"derivative-unroll", "derivative-nans", "as for nans"},
+	{"nans", "labels", "its messages quote them"},
+	{"derivative-nans", "labels", "as for nans"},
+	{"early-hoist", "recurrences", "a value counts as invariant only if it is defined outside the loop"},
+	{"recurrences", "version", "a second version would get a second warning"},
+	{"plan", "laps", "a lap tells the lanes, and must not change them"},
 	{"unroll", "prepare-derivative", "an unrolled loop carries no variable, so the loop around it can stay parallel"},
 	{"prepare-derivative", "primal-nests", "it makes loops serial"},
 	{"primal-nests", "primal-exits", "a Continue belongs to the innermost loop of a nest"},

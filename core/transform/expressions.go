@@ -14,6 +14,12 @@ import (
 func (t *ASTTransformer) buildExpr(node ast.Expr) Value {
 	defer t.srcInfoGuard(node).Exit()
 	t.step()
+	value := t.evaluate(node)
+	t.nameField(node, value)
+	return value
+}
+
+func (t *ASTTransformer) evaluate(node ast.Expr) Value {
 	switch n := node.(type) {
 	case *ast.Name:
 		return t.buildName(n)

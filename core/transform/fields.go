@@ -1,7 +1,9 @@
 package transform
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/taichi-go/taichi_go/core/diag"
 	"github.com/taichi-go/taichi_go/core/ir"
@@ -39,6 +41,8 @@ func (t *ASTTransformer) field(object *Object) *field {
 	storage, err := t.host.Storage(object)
 	t.check(err)
 	f := &field{shape: storage.Shape, members: storage.Members}
+	name := cmp.Or(t.fieldNames[object], storage.Name, "a field")
+	t.nameParts(name, storage)
 	switch {
 	case f.members != nil && len(f.members.Members) > 0:
 		f.node = t.fieldOf(f.members.Members[0]).node
@@ -52,7 +56,10 @@ func (t *ASTTransformer) field(object *Object) *field {
 	default:
 		components := mapped(storage.Leaves, t.component)
 		f.node = &components[0].SNode
-		f.buffer = &ir.Buffer{Name: "field", Rank: len(f.node.Layout.UsedAxes()), Components: components}
+		f.buffer = &ir.Buffer{Name: name, Rank: len(f.node.Layout.UsedAxes()), Components: components}
+		if !strings.HasSuffix("."+name, "."+storage.Name) {
+			f.buffer.Alias = storage.Name
+		}
 	}
 	t.fields[object] = f
 	f.hasDerivative = t.options.Autodiff == ir.Reverse && storage.Grad != nil || t.options.Autodiff == ir.Forward && storage.Dual != nil
@@ -112,7 +119,7 @@ func (t *ASTTransformer) fieldItem(f *field, indices []*ir.Instr) Value {
 		return &cellList{f, indices}
 	}
 	if f.members == nil {
-		return t.element(f.buffer, f.shape, indices, "field")
+		return t.element(f.buffer, f.shape, indices, "field "+f.buffer.Title())
 	}
 	return &Struct{Names: f.members.Names, Methods: f.members.Methods, Members: mapped(f.members.Members,
 		func(member Value) Value { return t.fieldItem(t.fieldOf(member), indices) })}
@@ -293,7 +300,7 @@ func (t *ASTTransformer) placedAt(component *ir.Component, node *ir.SNode, indic
 	for axis := range indices {
 		indices[axis] = t.b.OpInt(ir.Add, indices[axis], component.Origin(axis)-node.Origin(axis))
 	}
-	buffer := &ir.Buffer{Name: "field", Rank: len(node.Layout.UsedAxes()), Components: []*ir.Component{component}}
+	buffer := &ir.Buffer{Name: "a field", Rank: len(node.Layout.UsedAxes()), Components: []*ir.Component{component}}
 	return t.element(buffer, nil, indices, "node").(*place)
 }
 

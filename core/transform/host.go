@@ -116,6 +116,7 @@ type Ref struct{ Type Value }
 // Storage says where a field lies: either Leaves, or for a struct field Members. For an SNode the first Leaf is the
 // node itself, and the others are the place nodes among it and its children.
 type Storage struct {
+	Name       string  // that the user gave, if any
 	Leaves     []Leaf  // row-major
 	Shape      []int   // of an element; empty for a scalar
 	Members    *Struct // of fields

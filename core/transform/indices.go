@@ -90,7 +90,7 @@ func (t *ASTTransformer) arrayItem(a *array, keys []Value) Value {
 			indices[axis] = t.fromEnd(key, indices[axis], storage.Extent(axis), len(keys))
 		}
 	}
-	return t.element(a.buffer, storage.ElementShape, indices, "ndarray")
+	return t.element(a.buffer, storage.ElementShape, indices, "ndarray "+a.buffer.Name)
 }
 
 // fieldAt is fieldItem for keys as the user wrote them. The members of a struct may differ in shape and offset.

@@ -171,6 +171,7 @@ func (t *ASTTransformer) bindIndices(target ast.Expr, s space, counters []*ir.In
 	} else if !isGroup {
 		value = indices[0]
 	}
+	t.labelLoop(target, value)
 	t.unpack(target, value, func(target ast.Expr, value Value) {
 		name := t.nameOf(target)
 		if !s.mayShadow && name != "_" && t.frame.names[name] != nil {

@@ -57,6 +57,7 @@ type ASTTransformer struct {
 	realFunctions map[any]*ir.Function
 	attributes    map[attribute]Value // of modules and builtins, which do not change
 	fields        map[*Object]*field
+	fieldNames    map[*Object]string
 	trees         map[*Object]*ir.Storage
 	treeOrder     []*Object
 }
@@ -76,7 +77,8 @@ func New(host Host, options Options) *ASTTransformer {
 		host: host, options: options,
 		returnedFrom: map[*ir.Instr]*place{}, warned: map[warning]bool{},
 		functions: map[*Object]*function{}, realFunctions: map[any]*ir.Function{},
-		attributes: map[attribute]Value{}, fields: map[*Object]*field{}, trees: map[*Object]*ir.Storage{},
+		attributes: map[attribute]Value{}, fields: map[*Object]*field{}, fieldNames: map[*Object]string{},
+		trees: map[*Object]*ir.Storage{},
 	}
 }
 

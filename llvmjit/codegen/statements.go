@@ -50,7 +50,9 @@ func (f *function) emitStatement(in *ir.Instr) {
 			f.values[in] = f.across(in.Update(), f.values[in])
 		}
 	case ir.Print:
-		f.report(rt.WorkerPrint, in, f.active(), f.getAll(in.Args))
+		f.emitPrint(in)
+	case ir.Touch:
+		f.emitTouch(in)
 	case ir.Assert:
 		failing := f.intOp(ir.Not, f.get(in.Args[0]))
 		if f.group != nil && (failing.isVector() || len(in.Args) > 1) {

@@ -43,6 +43,8 @@ const (
 	WorkerAppend     = services + int64(unsafe.Offsetof(worker.services.append))
 	WorkerDeactivate = services + int64(unsafe.Offsetof(worker.services.deactivate))
 	WorkerListCells  = services + int64(unsafe.Offsetof(worker.services.list_cells))
+	WorkerTouch      = services + int64(unsafe.Offsetof(worker.services.touch))
+	WorkerLap        = services + int64(unsafe.Offsetof(worker.services.lap))
 	WorkerShift      = int64(unsafe.Offsetof(worker.shift))
 	WorkerDirty      = int64(unsafe.Offsetof(worker.dirty))
 )

@@ -57,6 +57,10 @@ typedef struct {
     int32_t (*append)(TiWorker *, TiArena *, int64_t level, int64_t gate);
     int32_t (*deactivate)(TiWorker *, TiArena *, int64_t level, int64_t gate);
     int32_t (*list_cells)(TiWorker *, TiArena *, int64_t level, int64_t loop, int64_t rows, int64_t piece, int64_t results[2]);
+    /* See ir.Touch and ir.Lap. */
+    int32_t (*touch)(TiWorker *, int32_t loop, int32_t space, int64_t cell, int32_t iteration, int32_t access,
+                     int32_t stores, int64_t rival[2]);
+    int32_t (*lap)(TiWorker *, int32_t report);
 } TiServices;
 
 /* A thread's view of a launch. */

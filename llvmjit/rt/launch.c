@@ -3,12 +3,13 @@
 #include "growing.h"
 #include "sparse.h"
 #include "task.h"
+#include "watch.h"
 
 /* A launch that insisted at once would have threads with short kernels hand the turn to and fro for ever. */
 enum { PATIENCE_MILLISECONDS = 5 };
 
-static const TiServices services = {ti_poll,  ti_print,  ti_fail,       ti_run_task,  ti_grow,
-                                    ti_claim, ti_append, ti_deactivate, ti_list_cells};
+static const TiServices services = {ti_poll,   ti_print,      ti_fail,       ti_run_task, ti_grow, ti_claim,
+                                    ti_append, ti_deactivate, ti_list_cells, ti_touch,    ti_lap};
 
 /* Returns false if the host has stopped the launch meanwhile. */
 static bool await_turn(TiRun *run) {
@@ -32,6 +33,7 @@ TiStatus ti_launch(TiLaunch *launch) {
     run.launch = launch, run.caller = worker, run.status = TI_OK, run.helper_count = 0, run.released = false;
     run.host_flags = ti_float_flags(), run.turn = (TiTurn){.launch = launch};
     run.print_lock = 0, run.prints = NULL, run.print_words = run.print_room = 0, run.task_number = 0, run.rosters = NULL;
+    run.touches = NULL, run.threads_used = 1;
     ti_join(worker, &run);
     worker->alone = 1;
     ti_set_float_flags(ti_kernel_flags(run.host_flags));
@@ -42,6 +44,7 @@ TiStatus ti_launch(TiLaunch *launch) {
     if (run.turn.thread) ti_turn_end(&run.turn);
     if (worker->arrays) ti_free_arrays(worker);
     if (run.rosters) ti_rosters_free(&run);
+    if (run.touches) ti_touches_free(&run);
     if (run.prints) ti_serve(&run);
     ti_set_float_flags(run.host_flags);
     launch->any_warning |= worker->warning;

@@ -23,6 +23,8 @@ typedef struct TiRun {
     size_t print_words, print_room;
     int64_t task_number; /* of the last task that it ran on the pool */
     struct TiRoster *rosters;
+    struct TiTouches *touches;
+    int32_t threads_used; /* by the last task on the pool, if there was one since the last lap */
 } TiRun;
 
 /* Puts a worker at the service of a run. */

@@ -113,6 +113,7 @@ static int32_t run_on_pool(Plan *plan, TiWorker *worker, TiLoop *loop, int64_t b
         shares[thread].end = TI_MIN(task->units, shares[thread].next + each);
     }
     worker->run->task_number = ++tasks_run;
+    worker->run->threads_used = plan->threads;
     plan->contended = copies_too_big(task, plan->threads);
     ti_pool_run(worker->run, plan->threads, work, plan);
     remember(loop, plan->callers_cycles, plan->callers_units);

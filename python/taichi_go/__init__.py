@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
-from taichi_go import _compat, _forks, types
+from taichi_go import _compat, _forks, _makers, types
 from taichi_go._arch import Extension as extension
 from taichi_go._arch import amdgpu, arm64, cpu, cuda, dx11, dx12, gles, gpu, metal, opengl, vulkan, x64, x86_64
 from taichi_go._data import (
@@ -153,6 +153,9 @@ if _TYPE_CHECKING:  # The same, for editors and for the check of layers.
     from taichi_go._randn import randn
     from taichi_go._torch_function import torch_function
     from taichi_go.ui.gui import GUI, hex_to_rgb, rgb_to_hex
+
+
+_makers.picture = lambda container: _forks.import_module("taichi_go._media.portrait").png(container)
 
 
 def __getattr__(name: str) -> _Any:

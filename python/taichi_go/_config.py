@@ -59,6 +59,8 @@ class Config:
     default_ip: _dtypes.DataType = _dtypes.i32
     debug: bool = False
     check_out_of_bound: bool = False  # debug=True turns it on
+    check_nan: bool = False
+    check_races: bool = False
     memory_safe: bool = True
     fast_math: bool = True
     advanced_optimization: bool = True
@@ -70,6 +72,7 @@ class Config:
     simd_width: int = 0  # 0 lets the compiler choose for each loop
     sparse_memory_MB: int = 0  # for the active blocks of each sparse tree; 0 is three quarters of the machine
     kernel_profiler: bool = False
+    perf_map: bool = False
     offline_cache: bool = True
     offline_cache_file_path: str
     offline_cache_max_size_of_files: int = 100 << 20

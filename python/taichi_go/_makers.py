@@ -11,3 +11,6 @@ matrix_field: Callable[..., Any]
 struct_field: Callable[..., Any]
 matrix_ndarray: Callable[..., Any]
 vector_ndarray: Callable[..., Any]
+
+picture: Callable[[Any], bytes | None]
+"""Draws a field for a notebook. The package itself provides this, since pictures are the top layer."""

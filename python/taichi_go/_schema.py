@@ -19,6 +19,7 @@ ERROR_KINDS = (
     "TaichiRuntimeError",
     "TaichiAssertionError",
     "ZeroDivisionError",
+    "FloatingPointError",
     "RecursionError",
     "MemoryError",
     "RuntimeError",
@@ -115,6 +116,9 @@ class Options(TypedDict):
     check_bounds: bool
     fast_math: bool
     unguarded: bool
+    check_nan: bool
+    check_races: bool
+    time_loops: bool
     simd_width: int
     autodiff: str
     disabled_passes: str
@@ -163,6 +167,7 @@ class Leaf(TypedDict):
 class Storage(TypedDict):
     """Go's wire.Storage."""
 
+    name: str
     leaves: tuple[Leaf, ...]
     shape: tuple[int, ...]
     members: Any
@@ -218,6 +223,7 @@ class Build(TypedDict):
     variant: Variant
     cache_folder: bytes
     cache_bytes: int
+    wants_symbols: bool
 
 
 class Part(TypedDict):
@@ -226,6 +232,7 @@ class Part(TypedDict):
     text: str
     type: str
     format: str
+    choices: tuple[str, ...]
 
 
 class Report(TypedDict):
@@ -237,11 +244,20 @@ class Report(TypedDict):
     site: Site | None
 
 
+class Symbol(TypedDict):
+    """Go's llvmjit.Symbol."""
+
+    address: int
+    bytes: int
+    site: Site | None
+
+
 class Code(TypedDict):
     """Go's schema.Code."""
 
     entries: tuple[int, ...]
     reports: tuple[Report, ...]
+    symbols: tuple[Symbol, ...]
 
 
 class ArraySlots(TypedDict):

@@ -52,6 +52,7 @@ def _parse_options():
     parser.add_argument("--count", type=int, default=1000, help="how many programs")
     parser.add_argument("--jobs", type=int, default=1, help="how many run at once")
     parser.add_argument("--family", choices=campaign.FAMILIES, help="by default all, or for Taichi only dense")
+    parser.add_argument("--mode", choices=campaign.MODES, help="run under a check, or in the interpreter")
     parser.add_argument("--package", choices=["taichi_go", "taichi"], default="taichi_go")
     parser.add_argument("--shrink", type=float, default=60, metavar="SECONDS", help="for each fault; 0 for none")
     parser.add_argument("--stop-after", type=int, default=10, metavar="FAULTS")
@@ -74,7 +75,7 @@ def _findings(options, seeds):
     def examine(seed):
         sandbox = idle.get()
         try:
-            finding = campaign.check(sandbox, _family(options, seed), seed)
+            finding = campaign.check(sandbox, _family(options, seed), seed, campaign.MODES.get(options.mode))
             if finding and not _is_refusal(options, finding):
                 return campaign.shrunk(sandbox, finding, options.shrink)
             return finding

@@ -2,7 +2,7 @@
 
 import itertools
 import random
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from . import gradients, idioms, reference, sparse, threads
 from .generator import generate
@@ -36,6 +36,22 @@ FAMILIES = {
     "threads": Family(threads.generate, 3, threads.evaluate, runs=1),
     "sparse": Family(sparse.generate, 8, sparse.evaluate),
     "gradients": Family(gradients.generate, 4, gradients.evaluate, runs=1),
+}
+
+
+@dataclass(frozen=True)
+class Mode:
+    """A way of running that must change no result."""
+
+    options: dict = field(default_factory=dict)
+    environment: dict = field(default_factory=dict)
+    complaint: str | None = None
+    """Part of the error with which it may stop a program instead."""
+
+
+MODES = {
+    "nans": Mode({"check_nan": True}, complaint=" a NaN"),
+    "races": Mode({"check_races": True}, complaint=" race for "),
 }
 
 
@@ -86,13 +102,17 @@ def configurations(seed, program, package):
     return [Configuration(common | options, environment if options is thinned else {}) for options in (wide, narrow)]
 
 
-def check(sandbox, name, seed):
+def check(sandbox, name, seed, mode=None):
     """A Finding, or None if every configuration meets the expectation."""
     family = FAMILIES[name]
     program, expectation = well_defined(family, seed, portable=sandbox.package == "taichi")
     choices = configurations(seed, program, sandbox.package)
+    if mode:
+        choices = [Configuration(choices[0].options | mode.options, choices[0].environment | mode.environment)]
     for configuration in (choices[::-1] if seed % 3 == 0 else choices)[: family.runs]:
         if fault := _fault(sandbox, program, configuration, expectation):
+            if mode and mode.complaint and mode.complaint in fault.detail:
+                return None
             return Finding(name, seed, program, configuration, fault)
     return None
 

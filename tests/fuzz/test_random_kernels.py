@@ -45,3 +45,10 @@ def test_a_script_that_stands_alone_passes_or_fails_as_the_run_does(tmp_path):
     assert run(expectation).stdout == "random:0\n"
     wrong = replace(expectation, results={"call 0": 5})
     assert "call 0 is None, not 5" in run(wrong).stderr
+
+
+@pytest.mark.parametrize("mode", campaign.MODES)
+def test_no_mode_of_debugging_changes_a_result(sandbox, mode):
+    for seed in range(30):
+        if finding := campaign.check(sandbox, campaign.family_of(seed), seed, campaign.MODES[mode]):
+            pytest.fail(str(campaign.shrunk(sandbox, finding, seconds=20)), pytrace=False)

@@ -73,17 +73,17 @@ func (l *lowering) visit(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 	case isFused && stores == nil:
 		return nil
 	case isIrregular(in) && knowsItsComponent(in):
-		return a.lowerIrregularAccess(in, stores, l.warning(in.Buffer().Name))
+		return a.lowerIrregularAccess(in, stores, l.warning(in.Buffer().Title()))
 	case loweredAccess[in.Op] == ir.Invalid, in.Var() != nil && !in.Var().InMemory:
 		return r.Keep(in)
 	case isIrregular(in), in.Buffer() != nil && !evenlySpaced(in.Place().Components()):
-		return branchOnComponent(r, in, l.warning(in.Buffer().Name))
+		return branchOnComponent(r, in, l.warning(in.Buffer().Title()))
 	case in.Var() != nil:
 		a.variable(in.Place())
 		a.access.Warning = l.warning("a vector or matrix")
 	default:
 		a.buffer(in.Place())
-		a.access.Warning = l.warning(in.Buffer().Name)
+		a.access.Warning = l.warning(in.Buffer().Title())
 	}
 	return r.Emit(reference{a.access, a.index, a.checks}.replacing(in))
 }

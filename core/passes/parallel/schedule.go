@@ -57,9 +57,9 @@ func schedule(k *ir.Kernel, loop *ir.Instr, nest *depend.Nest, partials map[*ir.
 		}
 		switch verdict := nest.Judge(class); {
 		case verdict == depend.Conflict:
-			keepOrder(false, describeConflict(class))
+			keepOrder(false, describeConflict(nest, class))
 		case verdict == depend.LastWins:
-			keepOrder(true, "several iterations may write the same element of "+written(class))
+			keepOrder(true, "several iterations may write the same element of "+nameOf(class.Accesses[0])+class.Accesses[0].Site.At())
 		case verdict == depend.Private:
 			for _, a := range class.Accesses {
 				private[a.Instr] = true
@@ -91,19 +91,23 @@ func canSumApart(k *ir.Kernel, class *depend.Class, loop *ir.Instr) bool {
 	})
 }
 
-func describeConflict(class *depend.Class) string {
+func describeConflict(nest *depend.Nest, class *depend.Class) string {
+	write, other := nest.Culprits(class)
 	if class.Gates {
-		return "it appends, deactivates, or both changes and tests which cells are active"
+		return "it appends, deactivates, or both changes and tests which cells are active," + write.Site.At()
 	}
-	return "one iteration may read or overwrite what another writes to " + written(class)
+	verb := "write"
+	if !other.Changes() || other.Update() != ir.Invalid {
+		verb = "read"
+	}
+	return "one iteration may " + verb + other.Site.At() + " what a second writes to " + nameOf(write) + write.Site.At()
 }
 
-func written(class *depend.Class) string {
-	write := class.Accesses[slices.IndexFunc(class.Accesses, (*depend.Access).Changes)]
-	if write.Var() != nil {
-		return write.Var().Name + write.Site.At()
+func nameOf(a *depend.Access) string {
+	if a.Var() != nil {
+		return a.Var().Name
 	}
-	return write.Buffer().Name + write.Site.At()
+	return a.Buffer().Title()
 }
 
 // prints reports whether a block, or any function if it calls one, prints.
@@ -117,6 +121,8 @@ func whyScalar(loop *ir.Instr, ownsWord func(*ir.Instr) bool) string {
 	switch body := loop.Body(); {
 	case loop.Loop().Vectorize == ir.Never:
 		return "ti.loop_config(vectorize=False)"
+	case body.Holds(ir.Touch):
+		return "check_races=True watches its accesses"
 	case body.Holds(ir.Call, ir.Address):
 		return "it calls a recursive or large ti.real_func, or takes an address"
 	case body.Holds(ir.Append, ir.Deactivate) || body.Contains(func(in *ir.Instr) bool { return in.Op == ir.For && in.Node() != nil }):

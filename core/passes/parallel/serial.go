@@ -23,7 +23,7 @@ func whyInOrder(k *ir.Kernel, loop *ir.Instr, facts *index.Facts) string {
 		return why
 	case ir.EndsEarly(loop):
 		return "it can end early"
-	case loop.Body().Holds(ir.Print, ir.Task, ir.Assert):
+	case loop.Body().Holds(ir.Print, ir.Task) || loop.Body().Contains(failsInOrder):
 		return "it prints or can fail"
 	}
 	nest := depend.Analyse(k, loop, facts)
@@ -37,8 +37,11 @@ func whyInOrder(k *ir.Kernel, loop *ir.Instr, facts *index.Facts) string {
 			continue
 		}
 		if verdict := nest.Judge(class); verdict == depend.Conflict || verdict == depend.Commutative && reduction.Atomic && !regroups {
-			return describeConflict(class)
+			return describeConflict(nest, class)
 		}
 	}
 	return ""
 }
+
+// failsInOrder reports whether an instruction may fail, and must leave just the earlier iterations done if it does.
+func failsInOrder(in *ir.Instr) bool { return in.Op == ir.Assert && in.Message().Kind != ir.NotANumber }

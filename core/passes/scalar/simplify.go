@@ -105,7 +105,7 @@ func (s *simplifier) canonical(in *ir.Instr) {
 
 func (s *simplifier) pure(in *ir.Instr) *ir.Instr {
 	s.canonical(in)
-	if folded := ir.Fold(in); folded != nil {
+	if folded := ir.FoldQuietly(in); folded != nil {
 		return folded
 	}
 	if simpler := Algebra(&s.Builder, in, s.fastMath); simpler != nil {

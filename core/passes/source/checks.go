@@ -86,7 +86,7 @@ func checkAxes(b *ir.Builder, p ir.Place) {
 	if slices.ContainsFunc(origins, func(origin int64) bool { return origin != 0 }) {
 		ending = fmt.Sprintf(") with the offset %v", origins)
 	}
-	parts := slices.Concat(ir.Words("index ["), holes, ir.Words("] is out of bounds for the shape ("), holes, ir.Words(ending))
+	parts := slices.Concat(ir.Words("index ["), holes, ir.Words("] is out of bounds for "+p.Buffer.Title()+", of the shape ("), holes, ir.Words(ending))
 	b.Assert(inside, ir.Assertion, parts, slices.Concat(p.Index[:len(extents)], extents)...)
 }
 

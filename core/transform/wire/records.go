@@ -43,6 +43,7 @@ type Parameter struct {
 
 // Storage answers "storage", and is a transform.Storage.
 type Storage struct {
+	Name    string `json:"name"`
 	Leaves  []Leaf `json:"leaves"`
 	Shape   []int  `json:"shape"`
 	Members any    `json:"members"`

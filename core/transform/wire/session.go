@@ -189,7 +189,7 @@ func (s *Session) Storage(object *transform.Object) (*transform.Storage, error) 
 		for _, leaf := range reply.Leaves {
 			storage.Leaves = append(storage.Leaves, transform.Leaf{Tree: d.object(leaf.Tree), ID: leaf.ID, Offset: leaf.Offset})
 		}
-		storage.Shape = reply.Shape
+		storage.Name, storage.Shape = reply.Name, reply.Shape
 		storage.Members, _ = d.value(reply.Members).(*transform.Struct)
 		storage.Grad, _ = d.value(reply.Grad).(*transform.Object)
 		storage.Dual, _ = d.value(reply.Dual).(*transform.Object)

@@ -1,15 +1,29 @@
 """How fields and ndarrays trade whole arrays with NumPy, DLPack and PyTorch."""
 
+import math
 from typing import Any, NoReturn
 
 import numpy as np
 
-from taichi_go import _dtypes, _tracing
+from taichi_go import _dtypes, _makers, _tracing
 from taichi_go._data import bulk, foreign
 from taichi_go._data.indexing import squeezed
 from taichi_go._errors import UnsupportedError
 
 _DLPACK_CPU = 1
+_MOST_SHOWN = 1 << 27  # numbers; a sparse field may be far larger than memory
+
+
+def is_picture(shape: tuple[int, ...], element_shape: tuple[int, ...] | None) -> bool:
+    """Tell whether elements can be shown as the pixels of an image. Those of a struct have no shape."""
+    if element_shape is None or not 0 < math.prod(shape + element_shape) <= _MOST_SHOWN:
+        return False
+    return (
+        len(shape) == 2
+        and element_shape in ((), (1,), (2,), (3,), (4,))
+        or shape[2:] + element_shape in ((3,), (4,))
+        and len(shape) == 3
+    )
 
 
 class Exchange:
@@ -44,6 +58,13 @@ class Exchange:
     def from_paddle(self, arr: Any) -> NoReturn:
         """Not supported."""
         raise UnsupportedError("Paddle is not supported; go through from_numpy()")
+
+    def _repr_png_(self) -> bytes | None:
+        """Return what a notebook shows for two axes of numbers or colours."""
+        return _makers.picture(self) if self._is_picture() else None
+
+    def _is_picture(self) -> bool:
+        raise NotImplementedError
 
     def _shared_array(self) -> np.ndarray | None:
         """Return the elements without a copy, if the layout allows."""

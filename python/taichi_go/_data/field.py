@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from taichi_go import _tracing
 from taichi_go._data import watching
-from taichi_go._data.exchange import Exchange
+from taichi_go._data.exchange import Exchange, is_picture
 from taichi_go._data.indexing import squeezed
 from taichi_go._data.snode import SNode
 
@@ -27,6 +27,25 @@ class Field(Exchange):
 
     def _given_name(self) -> str:
         return self._name
+
+    def _alias(self) -> str:
+        """Return the name that the user gave the field or its struct, or "" for none."""
+        name = self._given_name()
+        return "" if name.startswith((".", "<Struct>")) else name
+
+    def _describe(self, kind: str, element: str) -> str:
+        """Return a repr that reads no element."""
+        leaf = next((scalar._leaf for scalar in self._scalars()), None)
+        name = f" {self._alias()!r}" if self._alias() else ""
+        if leaf is None:
+            return f"<{kind}{name} of {element}, not placed>"
+        state = ", destroyed" if not leaf._tree.is_alive else ", sparse" if leaf._is_sparse() else ""
+        offset = f", offset={self._first()._offset}" if any(self._first()._offset) else ""
+        return f"<{kind}{name} of {element}, shape={self._first()._shape}{offset}{state}>"
+
+    def _is_picture(self) -> bool:
+        form, leaves = self._form(), [scalar._leaf for scalar in self._scalars()]
+        return all(leaf and leaf._tree.is_alive for leaf in leaves) and is_picture(self.shape, form)
 
     def _scalars(self) -> Iterator[Any]:
         """Yield the scalar fields that make up this one, in the order in which they are placed."""

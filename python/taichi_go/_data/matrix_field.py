@@ -152,7 +152,8 @@ class MatrixField(Field):
             storage.assign(values)
 
     def __repr__(self) -> str:
-        return f"<{self.n}x{self.m} ti.Matrix.field>"
+        kind, size = ("Vector", self.n) if self.ndim == 1 else ("Matrix", f"{self.n}x{self.m}")
+        return self._describe(f"ti.{kind}.field", f"{size} {self.dtype}")
 
 
 class _ScatteredMatrix(Matrix):

@@ -8,7 +8,7 @@ import numpy as np
 from taichi_go import _dtypes, _native, _runtime, _tracing
 from taichi_go._data import bulk, indexing, memory, watching
 from taichi_go._data.axes import MAX_AXES, MAX_EXTENT, integers
-from taichi_go._data.exchange import Exchange, as_whole
+from taichi_go._data.exchange import Exchange, as_whole, is_picture
 from taichi_go._data.field import reduce
 from taichi_go._data.storage import ArrayStorage
 from taichi_go._errors import TaichiRuntimeError
@@ -78,6 +78,9 @@ class Ndarray(Exchange):
         values = as_whole(arr, self.shape, self._element_shape)
         with watching.current.assign(self, arr):
             bulk.copy(self._array, values, len(self._element_shape))
+
+    def _is_picture(self) -> bool:
+        return is_picture(self.shape, self._element_shape)
 
     def _open(self) -> ArrayStorage:
         return ArrayStorage(self._array)
@@ -155,7 +158,7 @@ class ScalarNdarray(_native.Cells, Ndarray):
                 self._array[index] = number
 
     def __repr__(self) -> str:
-        return "<ti.ndarray>"
+        return f"<ti.ndarray of {self.dtype}, shape={self.shape}>"
 
 
 class _TensorNdarray(Ndarray):
@@ -190,7 +193,7 @@ class VectorNdarray(_TensorNdarray):
         super().__init__(dtype, shape, (n,), needs_grad)
 
     def __repr__(self) -> str:
-        return f"<{self.n} ti.Vector.ndarray>"
+        return f"<ti.Vector.ndarray of {self.n} {self.dtype}, shape={self.shape}>"
 
 
 class MatrixNdarray(_TensorNdarray):
@@ -201,7 +204,7 @@ class MatrixNdarray(_TensorNdarray):
         super().__init__(dtype, shape, (n, m), needs_grad)
 
     def __repr__(self) -> str:
-        return f"<{self.n}x{self.m} ti.Matrix.ndarray>"
+        return f"<ti.Matrix.ndarray of {self.n}x{self.m} {self.dtype}, shape={self.shape}>"
 
 
 def ndarray(dtype: Any, shape: Any, needs_grad: bool = False) -> Any:

@@ -144,4 +144,4 @@ class ScalarField(_native.Cells, Field):
             storage.assign(values)
 
     def __repr__(self) -> str:
-        return "<ti.field>"
+        return self._describe("ti.field", str(self._dtype))

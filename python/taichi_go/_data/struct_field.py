@@ -133,11 +133,18 @@ class StructField(Field):
         StructField.from_numpy(self, array_dict)
 
     def __repr__(self) -> str:
-        return f"<ti.Struct.field of {', '.join(self.__members)}>"
+        return Field._describe(self, "ti.Struct.field", _members_text(self))
 
     def __getattr__(self, name: str) -> Any:
         """Members are plain attributes. This method lets type checkers accept them."""
         raise AttributeError(f"the field has no member '{name}'")
+
+
+def _members_text(field: Field) -> str:
+    if isinstance(field, StructField):
+        members = (f"{name}: {_members_text(member)}" for name, member in field.field_dict.items())
+        return "{" + ", ".join(members) + "}"
+    return f"{'x'.join(map(str, field._form() or ()))} {field.dtype}".lstrip()
 
 
 def _is_private_method(name: str) -> bool:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from taichi_go import _forks, _tracing
 from taichi_go._data.tree import Node, Tree
 from taichi_go._extension import Handle
-from taichi_go._frontend.signature import ArraySpec, Signature
+from taichi_go._frontend.signature import ArraySpec, Captured, Signature
 
-__all__ = ["ArraySpec", "Transformed", "transform"]
+__all__ = ["ArraySpec", "Captured", "Transformed", "transform"]
 
 
 class Transformed(NamedTuple):
@@ -20,6 +20,7 @@ class Transformed(NamedTuple):
     """The nodes of the fields that it uses."""
     pack_results: Callable[[Sequence[Any]], Any] | None
     """Builds the kernel's result from its scalars. None if the result is nothing, or one scalar."""
+    captured: Sequence[Captured]
 
 
 def transform(fn: Any, signature: Signature, bindings: Sequence[Any], autodiff: str = "none") -> Transformed:
@@ -33,5 +34,5 @@ def transform(fn: Any, signature: Signature, bindings: Sequence[Any], autodiff: 
         from taichi_go._frontend import results, session
 
     _tracing.current.compilations += 1
-    program, trees, places = session.Session(signature, bindings, autodiff).run()
-    return Transformed(program, trees, places, results.packer(signature.returns))
+    program, trees, places, captured = session.Session(signature, bindings, autodiff).run()
+    return Transformed(program, trees, places, results.packer(signature.returns), captured)

@@ -16,7 +16,7 @@ from taichi_go._data.tree import Node
 from taichi_go._frontend import mistakes
 from taichi_go._frontend.builtin_names import Contents
 from taichi_go._frontend.functions import signature_of
-from taichi_go._frontend.signature import EMPTY, ArraySpec, Signature
+from taichi_go._frontend.signature import EMPTY, ArraySpec, Captured, Signature
 from taichi_go._frontend.values import Values
 from taichi_go._schema import MARSHAL_VERSION
 from taichi_go.types import ArgPackType
@@ -42,11 +42,12 @@ class Session:
         self._channel: list[Any] = [None, None, None]
         self._raised: list[Exception] = []
         self._places: set[Node] = set()
+        self._captured: list[Captured] = []
         self._operands: _schema.Operands | None = None
         self._result: Any = None
 
-    def run(self) -> tuple[_extension.Handle, tuple[Tree, ...], frozenset[Node]]:
-        """Return the kernel's program, and the trees and the nodes of the fields that it uses."""
+    def run(self) -> tuple[_extension.Handle, tuple[Tree, ...], frozenset[Node], list[Captured]]:
+        """Return the kernel's program, the trees and the nodes of the fields that it uses, and its globals."""
         outer, _tracing.current.session = _tracing.current.session, self
         self._channel[_HANDLER] = self._answer
         try:
@@ -57,7 +58,7 @@ class Session:
                     f"{self._job[0].source.name}.grad() can have no effect, since none of its fields and arrays has "
                     "a gradient. Create them with needs_grad=True, or tensors with requires_grad=True."
                 )
-            return handle, self._result, frozenset(self._places)
+            return handle, self._result, frozenset(self._places), self._captured
         finally:
             _tracing.current.session = outer
             # Tracebacks refer to the session, and must not keep the user's fields alive through it.
@@ -118,6 +119,9 @@ class Session:
                 "check_bounds": bool(config.check_out_of_bound),
                 "fast_math": bool(config.fast_math),
                 "unguarded": not config.memory_safe,
+                "check_nan": bool(config.check_nan),
+                "check_races": bool(config.check_races),
+                "time_loops": bool(config.kernel_profiler),
                 "simd_width": int(config.simd_width),
                 "autodiff": self.autodiff,
                 "disabled_passes": os.environ.get("TI_DISABLE_PASSES", ""),
@@ -169,6 +173,8 @@ class Session:
             return (self._values.encode(value),)
         for scope in (signature.local_types, function.__globals__, function.__builtins__):
             if name in scope:
+                if scope is function.__globals__:
+                    self._captured.append(Captured(scope, name, scope[name]))
                 return (self._values.encode(scope[name]),)
         return ()
 
@@ -200,10 +206,10 @@ class Session:
             # Any one derivative tells the transformer that the node holds fields that have them.
             found = [_any_placed(held, role) for role in DERIVATIVES]
             grad, dual = values.encode_all(found)
-            return {"leaves": leaves, "shape": (), "members": None, "grad": grad, "dual": dual}
+            return {"name": "", "leaves": leaves, "shape": (), "members": None, "grad": grad, "dual": dual}
         if isinstance(field, StructField):
             members = values.struct(field.field_dict, field._struct_methods())
-            return {"leaves": (), "shape": (), "members": members, "grad": None, "dual": None}
+            return {"name": "", "leaves": (), "shape": (), "members": members, "grad": None, "dual": None}
         field._check_placed()
         self._places.update(scalar.snode._node for scalar in field._scalars())
         leaves = tuple([self._leaf(scalar.snode, scalar._offset) for scalar in field._scalars()])
@@ -212,9 +218,10 @@ class Session:
             derivatives = [_if_placed(field.grad), _if_placed(field.dual)]
         if self.autodiff == "validate" and derivatives[0] is not None:
             derivatives[0] = self._outside_the_kernel(read_marks.of, field)
+        name = field._alias()
         shape = field._element_shape if isinstance(field, MatrixField) else ()
         grad, dual = values.encode_all(derivatives)
-        return {"leaves": leaves, "shape": shape, "members": None, "grad": grad, "dual": dual}
+        return {"name": name, "leaves": leaves, "shape": shape, "members": None, "grad": grad, "dual": dual}
 
     def _outside_the_kernel(self, function: Any, *args: Any) -> Any:
         _tracing.current.session = None

@@ -37,6 +37,14 @@ class ArraySpec(NamedTuple):
     boundary: str
 
 
+class Captured(NamedTuple):
+    """A global that a kernel has read while it was compiled."""
+
+    scope: dict[str, Any]
+    name: str
+    value: Any
+
+
 class Signature:
     """What a decorator knows of a function. `kind` is "kernel", "func" or "real_func"."""
 

@@ -7,7 +7,7 @@ import linecache
 import re
 from types import FunctionType
 
-from taichi_go import _locations
+from taichi_go import _ipython, _locations
 from taichi_go._errors import TaichiSyntaxError
 from taichi_go._frontend import syntax
 
@@ -44,7 +44,7 @@ class Source:
         """The prompt of Python 3.13 and later files what was typed under the code object, not under a file name."""
         # inspect.findsource looks there too, but gives up first on a name such as "<stdin-1>".
         find = getattr(linecache, "_getlines_from_code", None)
-        return find(self._code) if find else []
+        return (find(self._code) if find else []) or _ipython.magic_cell_lines()
 
     def table(self) -> bytes:
         """Return the function's syntax as Go reads it."""
@@ -52,6 +52,10 @@ class Source:
             self._table = syntax.encode(*self._parse(), self._class_name)
         _locations.compiled_lines[self.file, self.name] = self._lines
         return self._table
+
+    def text(self) -> str:
+        """Return the def, without comments or positions."""
+        return ast.unparse(self._parse()[0])
 
     def _parse(self) -> tuple[ast.FunctionDef, int]:
         """Parse the def alone, which is much quicker than its file; return it and the offset of its line numbers."""

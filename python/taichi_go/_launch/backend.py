@@ -22,6 +22,7 @@ def build(program: Handle, variant: _schema.Variant, config: Config) -> tuple[Ha
         "variant": variant,
         "cache_folder": os.fsencode(os.path.abspath(config.offline_cache_file_path)) if config.offline_cache else b"",
         "cache_bytes": min(int(config.offline_cache_max_size_of_files), sys.maxsize),
+        "wants_symbols": config.perf_map,
     }
     with _using_backend() as backend:
         code = Handle("Code", program.call("Build", backend.number, pack(request)))

@@ -10,7 +10,7 @@ from taichi_go._config import Config
 from taichi_go._errors import TaichiRuntimeTypeError
 from taichi_go._extension import Handle
 from taichi_go._frontend import Transformed
-from taichi_go._launch import backend, routes, tensors, timings
+from taichi_go._launch import backend, perf_map, routes, tensors, timings
 from taichi_go._launch.context import LaunchContext
 from taichi_go._launch.reports import Reporter
 
@@ -25,13 +25,14 @@ _VIEWS_TO_PRINT = {
 class Instance:
     """Holds the trees that its code uses, but not the template arguments through which it reached them."""
 
-    def __init__(self, transformed: Transformed, config: Config, last_stream: bytearray) -> None:
+    def __init__(self, transformed: Transformed, config: Config, last_stream: bytearray, label: str) -> None:
         self.program: Handle = transformed.program
         self.trees = transformed.trees
         self.places = transformed.places
         self.watchers: list[Any] = []
         self._pack_results = transformed.pack_results
         self._config = config
+        self._label = label
         self._last_stream = last_stream
         self._signature_text: str = self.program.call("Signature")
         self._signature: Handle = self._parse_signature()
@@ -79,7 +80,9 @@ class Instance:
     def _build(self, variant: _schema.Variant) -> _native.Executable:
         with timings.stage(self.table["kernel"], "back end"):
             code, built = backend.build(self.program, variant, self._config)
-        reporter = Reporter(built["reports"])
+        if self._config.perf_map:
+            perf_map.append(self._label, built["symbols"])
+        reporter = Reporter(built["reports"], self._label)
         reporter.show_compiler_warnings()
         executable = _native.Executable(
             body=built["entries"][0],
@@ -144,7 +147,7 @@ class CompiledKernel:
         return self._show("asm")
 
     def explain(self) -> str:
-        """Says for each top-level loop how many threads and SIMD lanes it uses, and why not more."""
+        """Says for each top-level loop how many threads and SIMD lanes it uses, why, and what would make it faster."""
         return self._show("explain")
 
     def _show(self, view: str) -> str:

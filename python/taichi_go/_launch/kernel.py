@@ -13,11 +13,15 @@ from taichi_go._config import Config
 from taichi_go._errors import TaichiCompilationError, TaichiSyntaxError
 from taichi_go._frontend import transform
 from taichi_go._frontend.signature import Signature
-from taichi_go._launch import observers, patterns, routes, templates, timings
+from taichi_go._launch import notices, observers, patterns, rebinding, routes, templates, timings
 from taichi_go._launch.arguments import Arguments
 from taichi_go._launch.instance import CompiledKernel, Instance
 
-_LIBRARY_OPTIONS = {"default_fp": _dtypes.f32, "default_ip": _dtypes.i32, "debug": False, "check_out_of_bound": False}
+_LIBRARY_OPTIONS = {
+    "default_fp": _dtypes.f32,
+    "default_ip": _dtypes.i32,
+    **dict.fromkeys(("debug", "check_out_of_bound", "check_nan", "check_races", "kernel_profiler"), False),
+}
 _compiled_kernels: "weakref.WeakSet[Kernel]" = weakref.WeakSet()
 portable_owners: "weakref.WeakKeyDictionary[Any, weakref.ref[Kernel]]" = weakref.WeakKeyDictionary()
 _is_started = False
@@ -42,6 +46,7 @@ class Kernel(_native.Dispatcher):
         self._instances: dict[Hashable, Instance] = {}
         self._derivatives: dict[str, Kernel] = {}
         self._last_stream = bytearray(8)
+        self._repetitions = notices.Repetitions(self.__name__, parameters)
 
     @property
     def grad(self) -> "Kernel":
@@ -154,10 +159,14 @@ class Kernel(_native.Dispatcher):
         options = _runtime.using(config) if self._is_library else contextlib.nullcontext()
         with options, timings.stage(self.__name__, "front end"):
             transformed = transform(self.__wrapped__, self._signature, arguments.bindings(), self._autodiff)
-        instance = Instance(transformed, config, self._last_stream)
+        instance = Instance(transformed, config, self._last_stream, self._label)
         forget = functools.partial(_forget_instance, weakref.ref(self), arguments.key)
         instance.watchers = [templates.watch(template, forget) for template in arguments.watched]
         instances[arguments.key] = instance
+        if not self._is_library:
+            rebinding.watch(self, instance, transformed.captured)
+        if not self._is_library and self._autodiff == "none":
+            self._repetitions.count(arguments)
         return instance
 
 
@@ -261,6 +270,7 @@ def _reset() -> None:
     timings.compiling.clear()
     for each in list(_compiled_kernels):
         each._instances = {}
+        each._repetitions.forget()
     _native.forget_routes()
 
 

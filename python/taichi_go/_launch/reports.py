@@ -7,9 +7,11 @@ import functools
 import re
 import struct
 import sys
+import threading
 from collections.abc import Callable, Sequence
 
 from taichi_go import _errors, _locations, _schema, _warnings
+from taichi_go._launch import timings
 
 _CONVERSION = re.compile(r"%([-+ #0]*)(\d*)(?:\.(\d*))?[hl]*([a-zA-Z])")
 _WRITE_LENGTH = 1 << 16  # A short record may stand for a long text.
@@ -19,7 +21,9 @@ _WORD, _DOUBLE = struct.Struct("Q"), struct.Struct("d")
 class Reporter:
     """Speaks for one `_native.Executable`, which calls it with the GIL held."""
 
-    def __init__(self, reports: Sequence[_schema.Report]) -> None:
+    def __init__(self, reports: Sequence[_schema.Report], kernel_name: str) -> None:
+        self._kernel_name = kernel_name
+        self._lap_starts: dict[int, int] = {}  # in nanoseconds, by thread
         self._reports = reports
         self._warned_lines: set[tuple[str, int]] = set()
 
@@ -27,15 +31,28 @@ class Reporter:
         """Writes out a run of prints, each a report number, a count and that many values."""
         words = memoryview(records).cast("Q").tolist()
         texts, length, position = [], 0, 0
-        while position < len(words) and sys.stdout is not None:
+        while position < len(words):
             number, end = words[position], position + 2 + words[position + 1]
-            texts.append(self._text(number, words[position + 2 : end]))
-            if self._reports[number]["kind"] == "overflow":
-                texts.append(_locations.format(self._reports[number]["site"]))
-            length, position = length + len(texts[-1]), end
-            if position >= len(words) or length >= _WRITE_LENGTH:
+            report, values, position = self._reports[number], words[position + 2 : end], end
+            if report["kind"] == "lap":
+                self._lap(report, *values)
+            elif sys.stdout is not None:
+                texts.append(self._text(number, values))
+                if report["kind"] == "overflow":
+                    texts.append(_locations.format(report["site"]))
+                length += len(texts[-1])
+            if texts and (position >= len(words) or length >= _WRITE_LENGTH):
                 sys.stdout.write("".join(texts))
                 texts, length = [], 0
+
+    def _lap(self, report: _schema.Report, nanoseconds: int, threads: int) -> None:
+        """The lap after a loop has its lanes for a text."""
+        thread = threading.get_ident()
+        if not report["parts"]:
+            self._lap_starts[thread] = nanoseconds
+        elif report["site"] is not None:
+            seconds, lanes = (nanoseconds - self._lap_starts.pop(thread, nanoseconds)) / 1e9, report["parts"][0]["text"]
+            timings.record_loop(self._kernel_name, report["site"], seconds, threads, int(lanes))
 
     def show_compiler_warnings(self) -> None:
         """Warns of what the passes found."""
@@ -67,7 +84,8 @@ class Reporter:
                 pieces.append(part["text"])
             else:
                 word = next(remaining, None)  # A failure carries a limited number of values.
-                pieces.append("?" if word is None else _formatter(part["type"], part["format"])(word))
+                show = part["choices"].__getitem__ if part["choices"] else _formatter(part["type"], part["format"])
+                pieces.append("?" if word is None else show(word))
         return "".join(pieces)
 
 

@@ -53,6 +53,11 @@ def pattern_of(value: Any, subject: str, watched: list[Any]) -> Pattern:
     return _Walk(watched).pattern(value)
 
 
+def are_alike(first: Any, second: Any) -> bool:
+    """Tells whether two values would share an instance."""
+    return _Walk([]).pattern(first) == _Walk([]).pattern(second)
+
+
 def watch(value: Any, on_death: Callable[[Any], None]) -> Any:
     """Returns what to keep beside a key that knows `value` by identity."""
     return weakref.ref(value, on_death) if type(value).__weakrefoffset__ else value

@@ -7,7 +7,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from taichi_go import _native
+from taichi_go import _locations, _native, _schema
+from taichi_go._launch import notices
 from taichi_go._launch.observers import Launch
 
 _TRACE_LENGTH = 100_000
@@ -25,6 +26,18 @@ class Totals:
 totals: collections.defaultdict[str, Totals] = collections.defaultdict(Totals)
 trace: collections.deque[tuple[str, float]] = collections.deque(maxlen=_TRACE_LENGTH)
 """The latest launches, in order."""
+
+
+class LoopTotals:
+    """The runs of one top-level loop: their seconds, and the most threads and lanes that any had."""
+
+    total: float = 0.0
+    threads: int = 1
+    lanes: int = 1
+
+
+loops: collections.defaultdict[tuple[str, str, int], LoopTotals] = collections.defaultdict(LoopTotals)
+"""By kernel, file and line."""
 compiling: collections.defaultdict[tuple[str, str], float] = collections.defaultdict(float)
 """Seconds, by kernel and stage."""
 
@@ -33,7 +46,8 @@ compiling: collections.defaultdict[tuple[str, str], float] = collections.default
 def stage(kernel_name: str, name: str) -> Iterator[None]:
     """Times a stage of compiling."""
     start = time.perf_counter()
-    yield
+    with notices.announced_if_slow(kernel_name, name):
+        yield
     compiling[kernel_name, name] += time.perf_counter() - start
 
 
@@ -49,7 +63,16 @@ def record(launch: Launch, proceed: Callable[[Launch], Any]) -> Any:
     return result
 
 
+def record_loop(kernel_name: str, site: _schema.Site, seconds: float, threads: int, lanes: int) -> None:
+    """Adds one run of a loop."""
+    site = _locations.users_site(site)
+    loop = loops[kernel_name, site["file"], site["line"]]
+    loop.total += seconds
+    loop.threads, loop.lanes = max(loop.threads, threads), max(loop.lanes, lanes)
+
+
 def clear() -> None:
     """Forgets every launch."""
     totals.clear()
     trace.clear()
+    loops.clear()

@@ -1,5 +1,6 @@
 """Queries and printed tables of what has been recorded."""
 
+import os
 from typing import NamedTuple
 
 from taichi_go import _logging, _runtime
@@ -41,9 +42,12 @@ def clear_kernel_profiler_info() -> None:
 
 
 def print_kernel_profiler_info(mode: str = "count") -> None:
-    """Prints a row for each kernel, the dearest first, or with "trace" a row for each of the last 100,000 launches."""
-    if mode not in ("count", "trace"):
-        raise ValueError(f"mode must be 'count' or 'trace', not {mode!r}")
+    """Prints a row for each kernel, the dearest first.
+
+    The mode "loops" prints one for each top-level loop, and "trace" one for each of the last 100,000 launches.
+    """
+    if mode not in ("count", "loops", "trace"):
+        raise ValueError(f"mode must be 'count', 'loops' or 'trace', not {mode!r}")
     if not _is_on():
         return
     total = get_kernel_profiler_total_time()
@@ -51,6 +55,8 @@ def print_kernel_profiler_info(mode: str = "count") -> None:
         print(f"{'ms':>12}  kernel")
         for name, seconds in list(timings.trace):
             print(f"{seconds * 1e3:12.3f}  {name}")
+    elif mode == "loops":
+        _print_loops(total)
     else:
         print(f"{'share':>7} {'total s':>10} {'count':>9} {'min ms':>10} {'avg ms':>10} {'max ms':>10}  kernel")
         for name, totals in sorted(timings.totals.items(), key=lambda item: -item[1].total):
@@ -61,6 +67,17 @@ def print_kernel_profiler_info(mode: str = "count") -> None:
                 f"{times.min:10.3f} {times.avg:10.3f} {times.max:10.3f}  {name}"
             )
     print(f"Total: {total:.3f} s")
+
+
+def _print_loops(total: float) -> None:
+    print(f"{'share':>7} {'total s':>10} {'ms/launch':>10} {'threads':>8} {'lanes':>6}  loop")
+    for (name, file, line), loop in sorted(timings.loops.items(), key=lambda item: -item[1].total):
+        if kernel := timings.totals.get(name):
+            share = loop.total / total if total else 0.0
+            print(
+                f"{share:7.1%} {loop.total:10.3f} {loop.total / kernel.count * 1e3:10.3f} "
+                f"{loop.threads:8} {loop.lanes:6}  {os.path.basename(file)}:{line} in {name}"
+            )
 
 
 def print_scoped_profiler_info() -> None:

@@ -4,6 +4,7 @@ import sys
 import time
 from typing import Any
 
+from taichi_go import _ipython
 from taichi_go._media import image_files
 from taichi_go._media.pixels import Array
 from taichi_go._render.frame import unpack
@@ -13,7 +14,7 @@ _SECONDS_BETWEEN_UPDATES = 0.05  # More would flood the browser.
 
 def current_shell() -> Any:
     """The IPython shell, if it serves a notebook and not a terminal."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    shell = _ipython.shell()
     return shell if hasattr(shell, "kernel") else None
 
 
