@@ -228,6 +228,7 @@ def test_a_launch_names_the_field_that_was_never_placed(fresh):
     assert one() == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*has been compiled")
 def test_threads_declare_fields_while_others_launch(fresh):
     @ti.kernel
     def total(field: ti.template()) -> int:

@@ -167,6 +167,7 @@ def test_a_local_vector_with_a_run_time_index_carried_by_a_loop(f64):
 
 
 @pytest.mark.parametrize("blocked", [False, True])
+@pytest.mark.filterwarnings("ignore:this reads an element")
 def test_a_recurrence_that_leans_on_the_order_of_a_short_parallel_loop(f64, blocked):
     (x,), y = fields((4, 4), 1), ti.field(ti.f64)
     (ti.root.dense(ti.ij, 2).dense(ti.ij, 2) if blocked else ti.root.dense(ti.ij, 4)).place(y, y.grad, y.dual)

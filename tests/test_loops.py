@@ -142,6 +142,7 @@ def test_a_short_loop_that_reads_its_own_writes_runs_in_order():
     assert shared.tolist() == list(range(1, 401))
 
 
+@pytest.mark.filterwarnings("ignore:this reads an element")
 def test_an_atomic_add_that_reads_its_neighbour_runs_in_order():
     sums = ti.field(ti.i32, shape=400)
 

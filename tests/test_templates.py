@@ -185,6 +185,7 @@ def test_arrays_are_refused():
             describe(value)
 
 
+@pytest.mark.filterwarnings("ignore:.*has been compiled")
 def test_more_fields_than_routes():
     fields = [ti.field(ti.i32, shape=3) for _ in range(140)]
     for cells in fields * 2:

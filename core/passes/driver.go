@@ -56,7 +56,11 @@ func Lower(source *ir.Kernel, variant ir.Variant, target cost.Target, trace Trac
 }
 
 func choose(k *ir.Kernel) ([]pass, error) {
-	chosen := slices.DeleteFunc(slices.Clone(pipeline), func(p pass) bool { return p.need == forDerivative && !k.Options.AwaitsDerivative() })
+	unwanted := forDerivative
+	if k.Options.AwaitsDerivative() {
+		unwanted = forPrimal
+	}
+	chosen := slices.DeleteFunc(slices.Clone(pipeline), func(p pass) bool { return p.need == unwanted })
 	for _, name := range strings.FieldsFunc(k.Options.Disabled, func(c rune) bool { return c == ',' || c == ' ' }) {
 		drop := func(p pass) bool { return p.need == optional && p.name == name }
 		if seed, err := strconv.ParseUint(strings.TrimPrefix(name, "random:"), 10, 64); err == nil {

@@ -20,6 +20,7 @@ const (
 	optional need = iota // the kernel gives the same results without it
 	required
 	forDerivative // required in a kernel that is differentiated, and left out of any other
+	forPrimal     // the other way round
 )
 
 type pass struct {
@@ -52,7 +53,7 @@ var pipeline = []pass{
 	{"promote", scalar.Promote, ir.Source, ir.Source, required},
 	{"unroll", loop.Unroll, ir.Source, ir.Source, optional},
 	{"races", watch.CheckRaces, ir.Source, ir.Source, required},
-	{"nans", watch.CheckNaNs, ir.Source, ir.Source, required},
+	{"nans", watch.CheckNaNs, ir.Source, ir.Source, forPrimal},
 
 	{"prepare-derivative", source.PrepareDerivative, ir.Source, ir.Source, required},
 	{"primal-nests", loop.NestSerial, ir.Source, ir.Source, forDerivative},
@@ -70,7 +71,7 @@ var pipeline = []pass{
 	{"cells", loop.CountCells, ir.Source, ir.Loops, required},
 	{"early-ifs", scalar.ConvertIfs, ir.Loops, ir.Loops, optional},
 	{"early-hoist", scalar.Hoist, ir.Loops, ir.Loops, optional},
-	{"recurrences", watch.WarnOfRecurrences, ir.Loops, ir.Loops, optional},
+	{"recurrences", watch.WarnOfRecurrences, ir.Loops, ir.Loops, forPrimal},
 	{"version", loop.Version, ir.Loops, ir.Loops, optional},
 	{"tasks", parallel.OpenTasks, ir.Loops, ir.Loops, required},
 	{"reductions", parallel.PrivatiseReductions, ir.Loops, ir.Loops, optional},

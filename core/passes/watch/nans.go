@@ -10,15 +10,11 @@ import (
 )
 
 // CheckNaNs makes a kernel fail at the first operation that makes a NaN from numbers, or reads one, unless a Select
-// throws it away. It needs variables promoted and loops labelled, and leaves a kernel that awaits its derivative alone.
+// throws it away. It needs variables promoted and loops labelled.
 //
 // A NaN spreads through arithmetic, so only the last values of each straight run of code are tested. The search for the
 // first is in a rare branch.
-func CheckNaNs(k *ir.Kernel) {
-	if !k.Options.AwaitsDerivative() {
-		checkNaNs(k, "This")
-	}
-}
+func CheckNaNs(k *ir.Kernel) { checkNaNs(k, "This") }
 
 // CheckDerivativeNaNs does the same for a kernel that has become its derivative.
 func CheckDerivativeNaNs(k *ir.Kernel) { checkNaNs(k, "The derivative of this") }
