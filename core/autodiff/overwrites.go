@@ -146,7 +146,8 @@ func overwrites(write, read *access) bool {
 	return !exclusive && write.position > read.position && !slices.ContainsFunc(slices.Collect(maps.Values(delay)), func(d int64) bool { return d != 0 })
 }
 
-// matchAxis reports whether two accesses can have one index on an axis, and adds to delay what that takes.
+// matchAxis reports whether two accesses can have one index on an axis, and adds to delay what that takes. Package
+// depend cannot answer this: it proves that accesses of one loop are apart, and a warning needs evidence that they meet.
 func matchAxis(read, write *access, axis, depth int, delay map[*ir.Instr]int64) bool {
 	// The index of a loop around only one of them takes every value.
 	split := func(a *access) (free, rest index.Form) {
