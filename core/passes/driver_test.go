@@ -25,8 +25,8 @@ const scale = `
 		}
 	}`
 
-// watch lowers a kernel without some passes, and returns the names of those that ran and of those that were dumped.
-func watch(t *testing.T, disabled string) (timed, dumped []string, err error) {
+// traced lowers a kernel without some passes, and returns the names of those that ran and of those that were dumped.
+func traced(t *testing.T, disabled string) (timed, dumped []string, err error) {
 	k := irtest.Parse(t, scale)
 	k.Options.Disabled = disabled
 	before := k.String()
@@ -43,7 +43,7 @@ func watch(t *testing.T, disabled string) (timed, dumped []string, err error) {
 }
 
 func TestEveryPassIsTimedAndOnlyOneThatChangesSomethingIsDumped(t *testing.T) {
-	timed, dumped, err := watch(t, "")
+	timed, dumped, err := traced(t, "")
 	require.NoError(t, err)
 	for _, p := range pipeline {
 		assert.Equal(t, p.need != forDerivative, slices.Contains(timed, p.name), p.name)
@@ -53,12 +53,12 @@ func TestEveryPassIsTimedAndOnlyOneThatChangesSomethingIsDumped(t *testing.T) {
 }
 
 func TestOnlyAnOptionalPassCanBeDisabled(t *testing.T) {
-	timed, dumped, err := watch(t, "early-hoist, schedule")
+	timed, dumped, err := traced(t, "early-hoist, schedule")
 	require.NoError(t, err)
 	assert.NotContains(t, timed, "schedule")
 	assert.Contains(t, dumped, "hoist", "it finds what early-hoist left")
 	for _, name := range []string{"addresses", "hoists", "random:x"} {
-		_, _, err = watch(t, name)
+		_, _, err = traced(t, name)
 		assert.ErrorContains(t, err, fmt.Sprintf("names %q, but the optional passes are", name))
 	}
 }
@@ -66,7 +66,7 @@ func TestOnlyAnOptionalPassCanBeDisabled(t *testing.T) {
 func TestRandomSeedsLeaveOutEachOptionalPassAndNoOther(t *testing.T) {
 	skipped := map[string]bool{}
 	for seed := range 40 {
-		timed, _, err := watch(t, fmt.Sprint("random:", seed))
+		timed, _, err := traced(t, fmt.Sprint("random:", seed))
 		require.NoError(t, err)
 		for _, p := range pipeline {
 			skipped[p.name] = skipped[p.name] || !slices.Contains(timed, p.name)
@@ -81,6 +81,6 @@ func TestThePassThatBreaksTheIRIsNamed(t *testing.T) {
 	defer func(whole []pass) { pipeline = whole }(pipeline)
 	dropBounds := func(k *ir.Kernel) { k.Body.Instrs[0].Args = nil }
 	pipeline = slices.Insert(slices.Clone(pipeline), 1, pass{name: "vandal", run: dropBounds})
-	_, _, err := watch(t, "")
+	_, _, err := traced(t, "")
 	assert.ErrorContains(t, err, `invalid after the pass "vandal"`)
 }
