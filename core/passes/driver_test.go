@@ -73,7 +73,7 @@ func TestRandomSeedsLeaveOutEachOptionalPassAndNoOther(t *testing.T) {
 		}
 	}
 	for _, p := range pipeline {
-		assert.Equal(t, p.need != required, skipped[p.name], p.name)
+		assert.Equal(t, p.need == optional || p.need == forDerivative, skipped[p.name], p.name)
 	}
 }
 

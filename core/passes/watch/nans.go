@@ -77,21 +77,20 @@ func (c *nanChecker) survey(body *ir.Block) {
 	}
 }
 
-// makers spells the operations that can make a NaN from numbers.
-var makers = map[ir.Op]string{
+// symbols spells the operators that can make a NaN from numbers.
+var symbols = map[ir.Op]string{
 	ir.Add: " + ", ir.Sub: " - ", ir.Mul: " * ", ir.Div: " / ", ir.FloorDiv: " // ", ir.Mod: " % ", ir.Pow: " ** ",
-	ir.Rem: "", ir.Fma: "", ir.Sqrt: "", ir.Log: "", ir.Sin: "", ir.Cos: "", ir.Tan: "", ir.Asin: "", ir.Acos: "", ir.BitCast: "",
 }
 
 func (c *nanChecker) suspect(in *ir.Instr) bool {
-	_, makes := makers[in.Op]
+	makes := symbols[in.Op] != "" || in.Op.Transcendental() || slices.Contains([]ir.Op{ir.Sqrt, ir.Rem, ir.Fma, ir.BitCast}, in.Op)
 	return makes || in.Buffer() != nil || c.shared[in.Var()]
 }
 
 // spreads reports whether an operation gives a NaN whenever an operand is one.
 func spreads(in *ir.Instr) bool {
 	switch in.Op {
-	case ir.Min, ir.Max, ir.Select, ir.Pow:
+	case ir.Min, ir.Max, ir.Select, ir.Pow, ir.Hypot:
 		return false
 	case ir.PowInt:
 		return in.Args[1].Op == ir.Const && !in.Args[1].Is(0)
@@ -254,8 +253,8 @@ func deed(in *ir.Instr, alone bool) sentence {
 		return joined("", words(" read a NaN from "), cell(in.Place()))
 	case !alone:
 		return words(" made a NaN")
-	case makers[in.Op] != "":
-		return joined("", words(" made a NaN from "), numbers(makers[in.Op], in.Args))
+	case symbols[in.Op] != "":
+		return joined("", words(" made a NaN from "), numbers(symbols[in.Op], in.Args))
 	default:
 		return joined("", words(" made a NaN from "+in.Op.String()+"("), numbers(", ", in.Args), words(")"))
 	}
