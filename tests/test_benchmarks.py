@@ -9,7 +9,7 @@ import pytest
 
 sys.path.append(str(Path(__file__).parent.parent))
 
-from benchmarks import catalog, measure, report, targets  # noqa: E402
+from benchmarks import catalog, chains, measure, report, targets  # noqa: E402
 from benchmarks.measure import Outcome, Record  # noqa: E402
 
 
@@ -66,3 +66,9 @@ def test_explain_covers_every_kernel_of_a_workload():
     small = replace(case("mpm_2d"), parameters={"dimensions": 2, "particles": 64, "cells": 16, "substeps": 1})
     text = measure.describe(small, 1, "explain")
     assert all(name in text for name in ("clear_grid", "scatter", "update_grid", "gather"))
+
+
+@pytest.mark.parametrize("name", chains.CHAINS)
+def test_a_long_chain_compiles_and_agrees_with_python(runtime, name):
+    """`first_call` compares the results. An analysis that followed every path through a chain would never end."""
+    chains.first_call(chains.CHAINS[name], 80)

@@ -56,6 +56,8 @@ type simplifier struct {
 	contents scoped[*ir.Var]
 	truths   scoped[*ir.Instr]
 	escaping map[*ir.Var]bool
+	// touched holds the variables that the innermost If or Scope has changed, as true, or has declared, as false.
+	touched map[*ir.Var]bool
 	// A load is reused only while the clock shows no later write to its location, or to everything.
 	clock      uint64
 	lastWrite  map[depend.Location]uint64
@@ -75,7 +77,7 @@ func Simplify(k *ir.Kernel) { simplify(k, false) }
 func simplify(k *ir.Kernel, selects bool) {
 	for _, body := range k.Bodies() {
 		s := &simplifier{
-			kernel: k, selects: selects, leaves: map[valueKey]*ir.Instr{}, escaping: ir.Escaping(body),
+			kernel: k, selects: selects, leaves: map[valueKey]*ir.Instr{}, escaping: ir.Escaping(body), touched: map[*ir.Var]bool{},
 			lastWrite: map[depend.Location]uint64{}, declaredIn: map[*ir.Var]*ir.Instr{}, guardOf: map[*ir.Var]*ir.Instr{},
 			// Fast math would put singularities into a derivative, as with x**1.5 made x*sqrt(x).
 			fastMath: k.Options.FastMath && !k.Options.AwaitsDerivative(),
@@ -192,6 +194,7 @@ func (s *simplifier) variable(in *ir.Instr) *ir.Instr {
 	v := in.Var()
 	switch in.Op {
 	case ir.Declare:
+		s.touched[v] = false
 		s.contents.set(v, ir.Int(v.Type, 0))
 	case ir.Load:
 		if known := s.contents.entries[v]; known != nil {
@@ -206,11 +209,19 @@ func (s *simplifier) variable(in *ir.Instr) *ir.Instr {
 		if s.contents.entries[v] == in.Args[0] {
 			return nil
 		}
-		s.contents.set(v, in.Args[0])
+		s.change(v, in.Args[0])
 	default:
-		s.contents.set(v, nil)
+		s.change(v, nil)
 	}
 	return s.Emit(in)
+}
+
+// change gives a variable a value, or with nil one that is not known.
+func (s *simplifier) change(v *ir.Var, value *ir.Instr) {
+	if _, known := s.touched[v]; !known {
+		s.touched[v] = true
+	}
+	s.contents.set(v, value)
 }
 
 func (s *simplifier) assume(condition *ir.Instr, truth bool) {
@@ -259,15 +270,29 @@ func (s *simplifier) construct(in *ir.Instr) {
 	case in.Op == ir.Scope && !ir.Targeted(in, ir.Break):
 		s.Inline(in.Body().Instrs)
 	case counted && trips == 0 && s.parallel == nil && !in.Loop().Parallel:
+	case in.Op == ir.If || in.Op == ir.Scope:
+		s.keepBranch(in)
 	default:
 		effects := depend.EffectsOf(s.kernel, in.Blocks...)
 		// A loop that waits for another thread must see what that thread writes.
 		effects.Opaque = effects.Opaque || in.Op == ir.While
-		if in.Op != ir.If && in.Op != ir.Scope {
-			s.forget(effects)
-		}
+		s.forget(effects)
 		s.Keep(in)
 		s.forget(effects)
+	}
+}
+
+// keepBranch learns what an If or a Scope changes as it goes through it. To ask beforehand would take quadratic time
+// on a chain of elifs, each of which holds all the rest.
+func (s *simplifier) keepBranch(in *ir.Instr) {
+	outer, inner := s.touched, map[*ir.Var]bool{}
+	s.touched = inner
+	s.Keep(in)
+	s.touched = outer
+	for v, changed := range inner {
+		if changed {
+			s.change(v, nil)
+		}
 	}
 }
 
