@@ -23,10 +23,10 @@ test-go: build
 test-python: build
 	$(BIN)/python -m pytest $(PYTEST_FLAGS)
 
-# PyTorch is gigabytes, so it is no part of `make test`.
+# PyTorch and JAX are gigabytes, so they are no part of `make test`.
 test-torch: build
-	$(BIN)/pip install --quiet torch
-	$(BIN)/python -m pytest $(PYTEST_FLAGS) tests/test_torch.py tests/test_torch_function.py tests/test_tensors.py
+	$(BIN)/pip install --quiet torch jax
+	$(BIN)/python -m pytest $(PYTEST_FLAGS) tests/test_torch*.py tests/test_tensors.py tests/test_jax.py
 
 # The programs that come with Taichi, against Taichi itself. Some of them call what Matplotlib 3.11 has removed.
 taichi-examples: build

@@ -147,6 +147,8 @@ def test_example_lists_and_runs_the_gallery(tmp_path):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("script", GALLERY, ids=lambda path: path.stem)
 def test_gallery_program_draws_a_picture(script, monkeypatch, fresh):
+    if "import torch" in script.read_text(encoding="utf-8"):
+        pytest.importorskip("torch")
     frames, present = [], Screen.present
     monkeypatch.setenv("TI_GUI_FRAMES", "3")
     monkeypatch.setattr(sys, "argv", [str(script)])

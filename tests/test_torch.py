@@ -88,8 +88,8 @@ def test_what_would_give_wrong_gradients_is_refused(fresh):
         ti.torch_function(ripple, {"y": "x"})(x, weights, x.new_zeros(()))
     with pytest.raises(ti.TaichiRuntimeError, match="Did you mean 'total'"):
         ti.torch_function(ripple, {"totl": "x"})
-    with pytest.raises(TypeError, match="cannot take a tensor"):
-        ripple_function()(x, weights, tensor())
+    with pytest.raises(TypeError, match="`gain` of kernel `ripple` needs ndim=0"):
+        ripple_function()(x, weights, tensor(2))
     changed = x + 0
     _, total = ripple_function()(changed, weights)
     changed += 1
@@ -97,9 +97,18 @@ def test_what_would_give_wrong_gradients_is_refused(fresh):
         total.backward()
 
 
-def test_the_sample_in_the_manual(tmp_path):
+def test_the_samples_in_the_manual(tmp_path):
+    pytest.importorskip("jax")
     page = (Path(__file__).parents[1] / "docs" / "interop.md").read_text(encoding="utf-8")
-    script = tmp_path / "sample.py"
-    script.write_text("import taichi_go as ti\n" + page.split("```py\n")[1].split("```")[0], encoding="utf-8")
+    script, samples = tmp_path / "sample.py", [part.split("```")[0] for part in page.split("```py\n")[1:]]
+    script.write_text("import taichi_go as ti\n" + "".join(samples), encoding="utf-8")
     assert runpy.run_path(str(script))["x"].grad.tolist() == [-2, -2, 4]
+    ti.reset()
+
+
+def test_the_gallery_trains_a_network_through_a_simulation(monkeypatch):
+    monkeypatch.setenv("TI_GUI_FRAMES", "50")
+    monkeypatch.setenv("TI_GUI_SHOW", "0")
+    torch.manual_seed(0)
+    assert runpy.run_path(str(Path(__file__).parents[1] / "examples" / "thrower.py"))["miss"] < 0.08
     ti.reset()

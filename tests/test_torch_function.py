@@ -20,12 +20,13 @@ def cube(x: Array, y: Array):
         y[i] = x[i] ** 3
 
 
-def test_second_derivative_is_refused():
+def test_third_derivative_is_refused():
     cubed, x = ti.torch_function(cube, {"y": "x"}), torch.tensor([2.0], requires_grad=True)
     (slope,) = torch.autograd.grad((cubed(x) + x**2).sum(), x, create_graph=True)
-    assert slope.tolist() == [16]
-    with pytest.raises(RuntimeError, match="second derivative"):
-        torch.autograd.grad(slope.sum(), x)
+    (bend,) = torch.autograd.grad(slope.sum(), x, create_graph=True)
+    assert (slope.tolist(), bend.tolist()) == ([16], [14])
+    with pytest.raises(RuntimeError, match="third derivative"):
+        torch.autograd.grad(bend.sum(), x)
 
 
 def test_backward_uses_vector_argument_as_it_was_in_forward():

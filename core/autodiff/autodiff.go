@@ -4,6 +4,8 @@
 // it recomputes each block just before it runs that block backward, and reads fields as the kernel left them. Only
 // what one iteration of a loop hands to the next goes on a tape, and only if a derivative needs it.
 //
+// A second derivative is Forward applied to what Reverse has made.
+//
 // Call Prepare first. Reverse and Forward then want serial loops with one axis, variables forwarded to values, and
 // invariants hoisted.
 package autodiff
@@ -23,7 +25,7 @@ func Prepare(k *ir.Kernel) error {
 	var problem error
 	k.Body.Walk(func(in *ir.Instr) {
 		switch {
-		case in.Op == ir.For && in.Loop().Parallel && k.Options.Autodiff == ir.Reverse:
+		case in.Op == ir.For && in.Loop().Parallel && k.Options.Autodiff.HasAdjoints():
 			in.Loop().Parallel = !a.carriesVariables(in)
 		case in.Op == ir.For && in.Loop().Parallel:
 			inside := ir.InsideOf(in)

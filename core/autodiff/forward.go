@@ -60,6 +60,10 @@ func (t *tangents) ofAccess(in *ir.Instr) *ir.Instr {
 	if in.Op != ir.Store && in.Op != ir.Atomic {
 		return nil
 	}
+	if in.Buffer() != nil && place.Buffer.Components[0].Storage != in.Buffer().Components[0].Storage {
+		// The dual of a gradient has a tree of its own, whose cells nothing else activates.
+		t.Flags &^= ir.NoActivate
+	}
 	value := t.of[in.Value()]
 	switch {
 	case in.Op == ir.Store && value == nil:

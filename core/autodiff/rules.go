@@ -13,7 +13,7 @@ func differentiableOperands(in *ir.Instr) []*ir.Instr {
 	switch in.Op {
 	case ir.Floor, ir.Ceil, ir.Round, ir.RoundEven, ir.Trunc, ir.FloorDiv, ir.BitCast:
 		return nil
-	case ir.Surrogate:
+	case ir.Surrogate, ir.AdjointSurrogate:
 		return in.Args[1:]
 	}
 	if in.Op.Pure() && in.Type.IsFloat() {
@@ -70,7 +70,12 @@ func (c chainRule) times(seed *ir.Instr, operand int) *ir.Instr {
 	return product
 }
 
+// zeroIf replaces a product that, under the condition, is zero or not a number.
 func (c chainRule) zeroIf(condition, x *ir.Instr) *ir.Instr {
+	if c.mode == ir.Second {
+		// A product that is zero may still have a tangent.
+		condition = c.Op(ir.And, condition, c.Op(ir.Not, c.OpInt(ir.Eq, x, 0)))
+	}
 	return c.Op(ir.Select, condition, ir.Int(x.Type, 0), x)
 }
 
@@ -86,9 +91,9 @@ func (c chainRule) pass(seed *ir.Instr, operand int) (passed *ir.Instr, isLinear
 	switch {
 	case op == ir.Neg, op == ir.Sub && operand == 1:
 		return c.Op(ir.Neg, seed), true
-	case op == ir.Surrogate && operand == 0:
+	case op.IsSurrogate() && operand == 0:
 		return nil, true
-	case op == ir.Add, op == ir.Sub, op == ir.Cast, op == ir.Surrogate, op == ir.Fma && operand == 2,
+	case op == ir.Add, op == ir.Sub, op == ir.Cast, op.IsSurrogate(), op == ir.Fma && operand == 2,
 		(op == ir.Mod || op == ir.Rem) && operand == 0:
 		return seed, true
 	case op == ir.Abs:

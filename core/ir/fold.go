@@ -203,7 +203,7 @@ func floatArithmetic(op Op, t types.Type, x, y float64) float64 {
 		return math.Atan2(x, y)
 	case Hypot:
 		return math.Hypot(x, y)
-	case Surrogate:
+	case Surrogate, AdjointSurrogate:
 		return x
 	}
 	if math.IsNaN(y) || op == Min && x < y || op == Max && x > y {

@@ -29,13 +29,20 @@ type Kernel struct {
 // Autodiff says which derivative of the kernel to build.
 type Autodiff string
 
-// The derivatives. Validate is the kernel itself with checks of the rules that Reverse relies on.
+// The derivatives. Second is Forward applied to Reverse. Validate is the kernel itself with checks of the rules that Reverse relies on.
 const (
 	Primal   Autodiff = "none"
 	Reverse  Autodiff = "reverse"
 	Forward  Autodiff = "forward"
+	Second   Autodiff = "second"
 	Validate Autodiff = "validate"
 )
+
+// HasAdjoints reports whether the derivative is, or is made from, the gradient kernel.
+func (a Autodiff) HasAdjoints() bool { return a == Reverse || a == Second }
+
+// HasTangents reports whether the derivative writes duals.
+func (a Autodiff) HasTangents() bool { return a == Forward || a == Second }
 
 // Options are the settings of ti.init that change the code. The zero value is safe and exact.
 type Options struct {
@@ -52,7 +59,7 @@ type Options struct {
 }
 
 // AwaitsDerivative reports whether the kernel is yet to be replaced by its derivative.
-func (o Options) AwaitsDerivative() bool { return o.Autodiff == Forward || o.Autodiff == Reverse }
+func (o Options) AwaitsDerivative() bool { return o.Autodiff.HasAdjoints() || o.Autodiff.HasTangents() }
 
 // Labelled reports whether loops begin with a Label, for the checks that name an iteration.
 func (o Options) Labelled() bool { return o.CheckNaN || o.CheckRaces }
@@ -208,6 +215,26 @@ func (k *Kernel) Written() map[*Storage]bool {
 			}
 		})
 	}
+	return written
+}
+
+// WrittenDerivatives returns the storages of the gradients and duals that the awaited derivative may change.
+func (k *Kernel) WrittenDerivatives() map[*Storage]bool {
+	written := map[*Storage]bool{}
+	k.Walk(func(in *Instr) {
+		var changed []*Buffer
+		switch b, mode := in.Buffer(), k.Options.Autodiff; {
+		case b != nil && b.Grad != nil && mode.HasAdjoints():
+			changed = []*Buffer{b.Grad, b.Grad.Dual}
+		case b != nil && in.Op != Load && mode == Forward:
+			changed = []*Buffer{b.Dual}
+		}
+		for _, derivative := range changed {
+			if derivative != nil {
+				written[derivative.Components[0].Storage] = true
+			}
+		}
+	})
 	return written
 }
 

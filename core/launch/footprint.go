@@ -15,7 +15,7 @@ type Footprint struct {
 
 // Footprints returns the memory that a kernel, as the transformer leaves it, may write.
 func Footprints(kernel *ir.Kernel) []Footprint {
-	written, updated := kernel.Written(), kernel.Updated()
+	written, updated, derivatives := kernel.Written(), kernel.Updated(), kernel.WrittenDerivatives()
 	derives := kernel.Options.Autodiff != "" && kernel.Options.Autodiff != ir.Primal
 	footprints := []Footprint{}
 	add := func(storage *ir.Storage, holdsDerivatives bool) {
@@ -35,7 +35,7 @@ func Footprints(kernel *ir.Kernel) []Footprint {
 		footprints = append(footprints, footprint)
 	}
 	for _, p := range kernel.Params {
-		add(p.Array, false)
+		add(p.Array, derivatives[p.Array])
 		add(p.Grad, true)
 	}
 	for _, tree := range kernel.Trees {

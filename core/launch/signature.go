@@ -51,7 +51,7 @@ type Tree struct {
 
 // SignatureOf describes how to launch a kernel.
 func SignatureOf(kernel *ir.Kernel) *Signature {
-	written := kernel.Written()
+	written, derivatives := kernel.Written(), kernel.WrittenDerivatives()
 	mode := kernel.Options.Autodiff
 	derives := mode != "" && mode != ir.Primal
 	locate := func(storage *ir.Storage, isWritten, isChanged bool) *ArraySlots {
@@ -64,13 +64,14 @@ func SignatureOf(kernel *ir.Kernel) *Signature {
 		described := make([]Param, len(params))
 		for i, p := range params {
 			described[i] = Param{p.Name, p.Type, p.Slot,
-				locate(p.Array, written[p.Array], mode != ir.Reverse), locate(p.Grad, written[p.Grad] || derives, true)}
+				locate(p.Array, written[p.Array] || derivatives[p.Array], !mode.HasAdjoints() || derivatives[p.Array]),
+				locate(p.Grad, written[p.Grad] || derives, true)}
 		}
 		return described
 	}
 	signature := &Signature{
 		Kernel: kernel.Name, SlotCount: kernel.SlotCount, StreamSlot: kernel.StreamSlot, UsesRandom: usesRandom(kernel),
-		IsGradient: mode == ir.Reverse, Params: describe(kernel.Params), Results: describe(kernel.Results), Trees: []Tree{},
+		IsGradient: mode.HasAdjoints(), Params: describe(kernel.Params), Results: describe(kernel.Results), Trees: []Tree{},
 		Footprints: Footprints(kernel),
 	}
 	for _, tree := range kernel.Trees {

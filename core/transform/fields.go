@@ -25,6 +25,7 @@ type field struct {
 	members *Struct         // of a struct field: objects that are fields
 	// hasDerivative says that the kernel is differentiated, and so is the field or one that the SNode holds.
 	hasDerivative bool
+	hasGradient   bool
 }
 
 // cellList is x[i] for a field under a dynamic node, with one index left out. It has append, length and deactivate.
@@ -62,12 +63,13 @@ func (t *ASTTransformer) field(object *Object) *field {
 		}
 	}
 	t.fields[object] = f
-	f.hasDerivative = t.options.Autodiff == ir.Reverse && storage.Grad != nil || t.options.Autodiff == ir.Forward && storage.Dual != nil
+	f.hasGradient = storage.Grad != nil
+	f.hasDerivative = t.options.Autodiff.HasAdjoints() && storage.Grad != nil || t.options.Autodiff.HasTangents() && storage.Dual != nil
 	if mode := t.options.Autodiff; f.buffer != nil {
-		if storage.Grad != nil && (mode == ir.Reverse || mode == ir.Validate) {
+		if storage.Grad != nil && (mode.HasAdjoints() || mode == ir.Validate) {
 			f.buffer.Grad = t.field(storage.Grad).buffer
 		}
-		if storage.Dual != nil && mode == ir.Forward {
+		if storage.Dual != nil && mode.HasTangents() {
 			f.buffer.Dual = t.field(storage.Dual).buffer
 		}
 	}

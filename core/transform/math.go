@@ -41,6 +41,9 @@ func init() {
 		return t.b.Op(ir.Atan2, t.b.Cast(y, common), t.b.Cast(x, common))
 	})
 	defineBinary("surrogate", (*ASTTransformer).surrogate)
+	defineBinary("adjoint_surrogate", func(t *ASTTransformer, value, model *ir.Instr) *ir.Instr {
+		return t.b.Op(ir.AdjointSurrogate, value, t.b.Cast(model, value.Type))
+	})
 	defineBinary("ti.raw_div", func(t *ASTTransformer, x, y *ir.Instr) *ir.Instr { return t.promoted(ir.Div, x, y) })
 	defineBinary("ti.raw_mod", func(t *ASTTransformer, x, y *ir.Instr) *ir.Instr { return t.promoted(ir.Rem, x, y) })
 	defineBinary("ti.bit_shr", func(t *ASTTransformer, x, y *ir.Instr) *ir.Instr {
@@ -106,7 +109,7 @@ func defineBinary(name Builtin, f func(t *ASTTransformer, x, y *ir.Instr) *ir.In
 
 // surrogate returns a value that has the derivative of a model.
 func (t *ASTTransformer) surrogate(value, model *ir.Instr) *ir.Instr {
-	if mode := t.options.Autodiff; mode != ir.Reverse && mode != ir.Forward || !value.Type.IsFloat() {
+	if !t.options.AwaitsDerivative() || !value.Type.IsFloat() {
 		return value
 	}
 	return t.b.Op(ir.Surrogate, value, t.b.Cast(model, value.Type))

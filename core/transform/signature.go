@@ -25,6 +25,7 @@ func (t *ASTTransformer) buildFunctionDef(f *function, bindings []Value) {
 		if t.buildBody(f.Tree.Def.Body) != jumped {
 			t.checkFallsOff(f.Returns != nil)
 		}
+		t.freezeFields()
 	})
 }
 
@@ -63,6 +64,9 @@ func (t *ASTTransformer) declParameter(parameter Parameter, binding Value) {
 
 // declArg declares what one parameter, or one member of it, needs. A template needs nothing.
 func (t *ASTTransformer) declArg(name string, annotation, binding Value) Value {
+	if operand, isOperand := binding.(*List); isOperand && t.frame.kind == kernelFrame && t.annotation(annotation) != (Template{}) {
+		return t.declOperand(name, annotation, operand.Items)
+	}
 	switch a := t.annotation(annotation).(type) {
 	case Template:
 		return binding

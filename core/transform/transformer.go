@@ -60,6 +60,8 @@ type ASTTransformer struct {
 	fieldNames    map[*Object]string
 	trees         map[*Object]*ir.Storage
 	treeOrder     []*Object
+
+	hasOperands bool // PyTorch or JAX calls the kernel
 }
 
 // region describes the run-time block that instructions are going into.

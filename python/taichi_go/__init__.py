@@ -141,7 +141,7 @@ _LAZY_MODULES = {"ad", "algorithms", "linalg", "profiler", "math", "sparse", "to
 _LAZY_NAMES = {
     **dict.fromkeys(("eig", "polar_decompose", "solve", "svd", "sym_eig"), "_decompositions"),
     "randn": "_randn",
-    "torch_function": "_torch_function",
+    **dict.fromkeys(("jax_function", "torch_function"), "_frameworks"),
     "GUI": "ui.gui",
     "hex_to_rgb": "ui.gui",
     "rgb_to_hex": "ui.gui",
@@ -150,8 +150,8 @@ _LAZY_NAMES = {
 if _TYPE_CHECKING:  # The same, for editors and for the check of layers.
     from taichi_go import ad, algorithms, linalg, math, profiler, sparse, tools, ui
     from taichi_go._decompositions import eig, polar_decompose, solve, svd, sym_eig
+    from taichi_go._frameworks import jax_function, torch_function
     from taichi_go._randn import randn
-    from taichi_go._torch_function import torch_function
     from taichi_go.ui.gui import GUI, hex_to_rgb, rgb_to_hex
 
 

@@ -36,9 +36,9 @@ def is_compiling() -> bool:
     return current.session is not None
 
 
-def is_differentiating() -> bool:
-    """Tell whether this thread is compiling the forward or the reverse derivative of a kernel."""
-    return current.session is not None and current.session.autodiff in ("forward", "reverse")
+def derivative_order() -> int:
+    """Return which derivative of a kernel this thread is compiling: 1, 2, or 0 for none."""
+    return 0 if current.session is None else {"forward": 1, "reverse": 1, "second": 2}.get(current.session.autodiff, 0)
 
 
 def require_python_scope(what: str) -> None:

@@ -1,7 +1,7 @@
 """The oracle for derivatives: reverse mode, forward mode and finite differences must give one slope.
 
 The slope is that of a random weighted sum of all floats after the launch, along a random direction of all floats
-before it.
+before it. The same goes for the slope of that slope, by forward mode over reverse.
 """
 
 import ast
@@ -34,16 +34,29 @@ def launched(step):
     return terms(weights)
 
 
+def slopes():
+    for name in floats:
+        FIELDS[name].grad.from_numpy(weights[name])
+    main.grad(*CALL)
+    return terms(direction, lambda field: field.grad)
+
+
+def slope_at(step):
+    launched(step)
+    return slopes().sum()
+
+
 values = launched(0.0)
-for name in floats:
-    FIELDS[name].grad.from_numpy(weights[name])
-    FIELDS[name].dual.from_numpy(direction[name])
-main.grad(*CALL)
-reverse = terms(direction, lambda field: field.grad)
+reverse = slopes()
 start()
+for name in floats:
+    FIELDS[name].dual.from_numpy(direction[name])
 with ti.ad.FwdMode(loss=unused, param=unused, clear_gradients=False):
     main(*CALL)
-forward, changed = terms(weights, lambda field: field.dual), abs(terms(weights) - values).max()
+    forward, changed = terms(weights, lambda field: field.dual), abs(terms(weights) - values).max()
+    slopes()
+second = terms(direction, lambda field: field.grad.dual)
+bends = np.array([(slope_at(step) - slope_at(-step)) / (2 * step) for step in (1e-5, 1e-6)])
 differences = np.array([(launched(step) - launched(-step)).sum() / (2 * step) for step in (1e-5, 1e-6, 1e-7)])
 
 size, slope = abs(forward).sum() + abs(reverse).sum(), forward.sum()
@@ -58,11 +71,14 @@ def beyond(error, tolerance):
 RESULTS = {
     "reverse - forward": beyond(reverse.sum() - slope, 1e-9 * size),
     "differences - forward": beyond(differences[1] - slope, 1e-5 * size),
+    "differences - second": beyond(bends[1] - second.sum(), 1e-5 * (size + abs(second).sum()) + 10 * np.ptp(bends)),
     "change of values in forward mode": beyond(changed, 1e-9 * abs(values).max()),
     "is smooth": IS_SMOOTH,
 }
 """
-_EXPECTED = dict.fromkeys(["reverse - forward", "differences - forward", "change of values in forward mode"], 0.0)
+_EXPECTED = dict.fromkeys(
+    ["reverse - forward", "differences - forward", "differences - second", "change of values in forward mode"], 0.0
+)
 
 
 @dataclass(frozen=True)
@@ -85,7 +101,7 @@ class GradientProgram(Program):
 
 
 def generate(seed, portable):
-    # Each program is compiled three times, and long ones find no more faults in that time than several short ones.
+    # Each program is compiled four times, and long ones find no more faults in that time than several short ones.
     drafts = (differentiable.generate(f"{seed}/{attempt}") for attempt in itertools.count())
     return GradientProgram(**vars(next(draft for draft in drafts if len(draft.source) < _LONGEST_SOURCE)))
 

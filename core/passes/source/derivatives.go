@@ -20,17 +20,32 @@ func PrepareDerivative(k *ir.Kernel) error {
 // Differentiate replaces a kernel by the derivative that it awaits. It needs serial loops with one axis, variables
 // forwarded to values and invariants hoisted, and leaves no Surrogate.
 func Differentiate(k *ir.Kernel) error {
-	if k.Options.Autodiff == ir.Forward {
+	mode := k.Options.Autodiff
+	if mode.HasAdjoints() {
+		if err := autodiff.Reverse(k); err != nil {
+			return err
+		}
+		removeSurrogates(k, ir.AdjointSurrogate)
+	}
+	if mode == ir.Second {
+		k.Options.Autodiff = ir.Forward
+		if err := autodiff.Prepare(k); err != nil {
+			return err
+		}
+	}
+	if mode.HasTangents() {
 		autodiff.Forward(k)
-	} else if err := autodiff.Reverse(k); err != nil {
-		return err
 	}
 	k.Options.Autodiff = ir.Primal
+	removeSurrogates(k, ir.Surrogate)
+	return nil
+}
+
+func removeSurrogates(k *ir.Kernel, op ir.Op) {
 	k.Rewrite(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
-		if in.Op == ir.Surrogate {
+		if in.Op == op {
 			return in.Args[0]
 		}
 		return r.Keep(in)
 	})
-	return nil
 }

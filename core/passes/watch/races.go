@@ -15,7 +15,7 @@ import (
 // the runtime of each access in doubt, so what is found does not depend on luck. It needs random numbers lowered,
 // variables promoted and loops labelled.
 func CheckRaces(k *ir.Kernel) {
-	if !k.Options.CheckRaces || k.Options.Autodiff == ir.Reverse {
+	if !k.Options.CheckRaces || k.Options.Autodiff.HasAdjoints() {
 		return
 	}
 	var at index.Cursor

@@ -9,7 +9,7 @@ from taichi_go import _tracing
 from taichi_go._data import watching
 from taichi_go._data.exchange import Exchange, is_picture
 from taichi_go._data.indexing import squeezed
-from taichi_go._data.snode import SNode
+from taichi_go._data.snode import SNode, mirror_derivatives
 
 DERIVATIVES = ("grad", "dual")
 
@@ -89,7 +89,13 @@ class Field(Exchange):
 
     @property
     def dual(self) -> Any:
-        """The field of tangents, for forward-mode differentiation. None unless the field holds floats."""
+        """The field of tangents, for forward-mode differentiation. None unless the field holds floats.
+
+        That of a gradient holds second derivatives, and gets its memory when it is first asked for.
+        """
+        for scalar in self._scalars():
+            if scalar._role == "grad" and scalar._leaf is not None and scalar._placed_derivative("dual") is None:
+                mirror_derivatives(scalar._leaf._tree, "dual", of="grad")
         return self._derivative("dual")
 
     def parent(self, n: int = 1) -> SNode | None:

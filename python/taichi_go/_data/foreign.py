@@ -9,6 +9,8 @@ import numpy as np
 from taichi_go import _forks
 from taichi_go._warnings import warn
 
+_NUMPY_TYPES = {np.dtype(code).name: np.dtype(code) for code in "?bhiqBHIQefdFD"}
+
 # In a DLManagedTensorVersioned, the flags follow the version, the context and the deleter.
 _DLPACK_VERSIONED, _DLPACK_FLAGS_AT, _DLPACK_IS_COPIED = b"dltensor_versioned", 24, 2
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
@@ -60,10 +62,10 @@ def tensor_memory(tensor: Any) -> np.ndarray:
         raise TypeError(f"it is on the device {tensor.device}; call .cpu() first")
     if tensor.layout != torch.strided or tensor.is_nested:
         raise TypeError("it is not a dense tensor")
-    try:
-        dtype = np.dtype(str(tensor.dtype).removeprefix("torch."))
-    except TypeError:
-        raise TypeError(f"kernels have no type for {tensor.dtype}") from None
+    # Not np.dtype(name), which knows bfloat16 and its kin once JAX has been imported.
+    dtype = _NUMPY_TYPES.get(str(tensor.dtype).removeprefix("torch."))
+    if dtype is None:
+        raise TypeError(f"kernels have no type for {tensor.dtype}")
     shape, strides, storage = tensor.shape, tensor.stride(), tensor.untyped_storage()
     if 0 in shape:
         return np.empty(shape, dtype)

@@ -56,7 +56,12 @@ class ScalarField(_native.Cells, Field):
         return self
 
     def _derivative(self, role: str) -> "ScalarField | None":
-        if self._role != "primal" or self._dtype.numpy.kind != "f" or self._quant:
+        if (
+            self._role != "primal"
+            and (self._role, role) != ("grad", "dual")
+            or self._dtype.numpy.kind != "f"
+            or self._quant
+        ):
             return None
         if role not in self._derivatives:
             name = self._name and f"{self._name}.{role}"

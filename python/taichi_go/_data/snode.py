@@ -218,20 +218,20 @@ def _placeable(items: Any) -> Iterator[Any]:
             raise ValueError(f"only fields can be placed, not {item!r}")
 
 
-def _missing_derivative(node: Node, role: str) -> tuple[Any, tuple[int, ...]] | None:
+def _missing_derivative(node: Node, role: str, of: str = "primal") -> tuple[Any, tuple[int, ...]] | None:
     """Return the unplaced grad or dual of the field that `node` holds, and the offset that it should get."""
     field = node.field and node.field()
-    derivative = field and getattr(field, role)
+    derivative = field and field._role == of and field._derivative(role)
     return (derivative, field._offset) if field and derivative and derivative._leaf is None else None
 
 
-def mirror_derivatives(tree: Tree, role: str) -> None:
-    """Place the missing grads or duals of a tree's fields in a new tree of the same form."""
+def mirror_derivatives(tree: Tree, role: str, of: str = "primal") -> None:
+    """Place the missing grads or duals of a tree's fields, or `of` its "grad"s, in a new tree of the same form."""
 
     def mirror(node: Node, parent: SNode) -> None:
-        if missing := _missing_derivative(node, role):
+        if missing := _missing_derivative(node, role, of):
             parent._hold(*missing)
-        elif any(_missing_derivative(below, role) for below in node.walk()):
+        elif any(_missing_derivative(below, role, of) for below in node.walk()):
             copy = parent._add(Node(node.kind, node.axes, node.sizes, node.details))
             for child in node.children:
                 mirror(child, copy)

@@ -10,7 +10,7 @@ from taichi_go import _ops as ops
 from taichi_go._decompositions import derivatives, elimination, size2, size3
 from taichi_go._decompositions.precision import working_type
 from taichi_go._frontend.functions import func
-from taichi_go._tracing import is_differentiating
+from taichi_go._tracing import derivative_order
 from taichi_go.types._annotations import TemplateHint as Template
 
 
@@ -21,13 +21,7 @@ def svd(A: Any, dt: Template = None) -> Any:
     `S` is diagonal, largest first, and `U` and `V` are rotations. Where `A` reflects, `S[2, 2]` is negative for a 3x3
     matrix, and `U` reflects too for a 2x2 one.
     """
-    matrix = _prepare(A, dt, "ti.svd", (2, 3))
-    if ops.static(is_differentiating()):
-        return derivatives.svd(matrix)
-    elif ops.static(A.n == 2):
-        return size2.svd(matrix)
-    else:
-        return size3.svd(matrix)
+    return derivatives.svd(_prepare(A, dt, "ti.svd", (2, 3)), derivative_order())
 
 
 @func
@@ -39,8 +33,8 @@ def polar_decompose(A: Any, dt: Template = None) -> Any:
     matrix = _prepare(A, dt, "ti.polar_decompose", (2, 3))
     if ops.static(A.n == 2):
         return size2.polar(matrix)
-    elif ops.static(is_differentiating()):
-        return derivatives.polar(matrix)
+    elif ops.static(derivative_order()):
+        return derivatives.polar(matrix, derivative_order())
     else:
         return size3.polar(matrix)
 
@@ -51,13 +45,7 @@ def sym_eig(A: Any, dt: Template = None) -> Any:
 
     The eigenvalues descend for a 2x2 matrix and ascend for a 3x3 one.
     """
-    matrix = _prepare(A, dt, "ti.sym_eig", (2, 3))
-    if ops.static(is_differentiating()):
-        return derivatives.sym_eig(matrix)
-    elif ops.static(A.n == 2):
-        return size2.sym_eig(matrix)
-    else:
-        return size3.sym_eig(matrix)
+    return derivatives.sym_eig(_prepare(A, dt, "ti.sym_eig", (2, 3)), derivative_order())
 
 
 @func

@@ -2,6 +2,9 @@
 
 Each result is a surrogate, whose derivative is that of a model which is linear in the matrix. The iterations that
 find the value are not differentiated: where values repeat, they take arbitrary turns.
+
+For a second derivative the model's coefficients must move too. So with `order` 2 they come from the decomposition of
+order 1, which only forward mode sees, and the model serves only reverse mode.
 """
 
 from typing import Any
@@ -11,16 +14,20 @@ from taichi_go._decompositions import size2, size3
 from taichi_go._decompositions.precision import PRECISIONS
 from taichi_go._frontend.functions import func
 from taichi_go._matrix import Matrix, Vector
-from taichi_go._ops.kernel_only import surrogate
+from taichi_go._ops.kernel_only import adjoint_surrogate, surrogate
+from taichi_go.types._annotations import TemplateHint as Template
 
 _PAIRS = {2: ((0, 1),), 3: ((0, 1), (0, 2), (1, 2))}
+_SURROGATES = {1: surrogate, 2: adjoint_surrogate}
 
 
 @func
-def svd(A: Any) -> Any:
+def svd(A: Any, order: Template) -> Any:
     """See `ti.svd`."""
-    fixed = surrogate(A, 0)
-    U, S, V = size2.svd(fixed) if ops.static(A.n == 2) else size3.svd(fixed)
+    if ops.static(order == 0):
+        return size2.svd(A) if ops.static(A.n == 2) else size3.svd(A)
+    modelled = ops.static(_SURROGATES[order])
+    U, S, V = svd(modelled(A, 0), order - 1)
     signed = _diagonal(S)
     values = ops.select(signed < 0, -1, 1) * _apart(abs(signed))
     change = U.transpose() @ A @ V
@@ -30,27 +37,29 @@ def svd(A: Any) -> Any:
         opposed = (change[p, q] - change[q, p]) * _reciprocal(2 * (values[q] + values[p]))
         left[p, q], right[p, q] = together + opposed, together - opposed
     for p in ops.static(range(A.n)):
-        S[p, p] = surrogate(values[p], change[p, p])
-    return _turned(U, left), S, _turned(V, right)
+        S[p, p] = modelled(values[p], change[p, p])
+    return _turned(U, left, order), S, _turned(V, right, order)
 
 
 @func
-def polar(A: Any) -> Any:
+def polar(A: Any, order: Template) -> Any:
     """See `ti.polar_decompose`. It is for 3x3 matrices; the closed form for 2x2 is smooth as it stands."""
-    U, S, V = size3.svd(surrogate(A, 0))
+    U, S, V = svd(_SURROGATES[order](A, 0), order - 1)
     change = U.transpose() @ A @ V
     turn = Matrix.zero(A.dtype, 3, 3)
     for p, q in ops.static(_PAIRS[3]):
         turn[p, q] = (change[p, q] - change[q, p]) * _reciprocal(S[p, p] + S[q, q])
-    R = _turned(U, turn) @ V.transpose()
+    R = _turned(U, turn, order) @ V.transpose()
     return R, size3.mirror_upper(R.transpose() @ A)
 
 
 @func
-def sym_eig(A: Any) -> Any:
+def sym_eig(A: Any, order: Template) -> Any:
     """See `ti.sym_eig`."""
-    fixed = surrogate(A, 0)
-    values, V = size2.sym_eig(fixed) if ops.static(A.n == 2) else size3.sym_eig(fixed)
+    if ops.static(order == 0):
+        return size2.sym_eig(A) if ops.static(A.n == 2) else size3.sym_eig(A)
+    modelled = ops.static(_SURROGATES[order])
+    values, V = sym_eig(modelled(A, 0), order - 1)
     values = _apart(values) if ops.static(A.n == 2) else -_apart(-values)
     symmetric = A
     for p, q in ops.static(_PAIRS[A.n]):
@@ -59,7 +68,7 @@ def sym_eig(A: Any) -> Any:
     turn = Matrix.zero(A.dtype, A.n, A.n)
     for p, q in ops.static(_PAIRS[A.n]):
         turn[p, q] = change[p, q] * _reciprocal(values[q] - values[p])
-    return surrogate(values, _diagonal(change)), _turned(V, turn)
+    return modelled(values, _diagonal(change)), _turned(V, turn, order)
 
 
 @func
@@ -78,9 +87,9 @@ def _apart(values: Any) -> Any:
 
 
 @func
-def _turned(frame: Any, angles: Any) -> Any:
+def _turned(frame: Any, angles: Any, order: Template) -> Any:
     """Return a frame whose derivative is a turn about each pair of its columns, by the upper triangle of `angles`."""
-    return surrogate(frame, frame @ (angles - angles.transpose()))
+    return _SURROGATES[order](frame, frame @ (angles - angles.transpose()))
 
 
 @func

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from taichi_go import _forks, _tracing
 from taichi_go._data.tree import Node, Tree
 from taichi_go._extension import Handle
-from taichi_go._frontend.signature import ArraySpec, Captured, Signature
+from taichi_go._frontend.signature import ArraySpec, Captured, OperandSpec, Signature
 
-__all__ = ["ArraySpec", "Captured", "Transformed", "transform"]
+__all__ = ["ArraySpec", "Captured", "OperandSpec", "Transformed", "transform"]
 
 
 class Transformed(NamedTuple):
@@ -27,7 +27,7 @@ def transform(fn: Any, signature: Signature, bindings: Sequence[Any], autodiff: 
     """Transform the kernel `fn`.
 
     Each parameter has a binding: the argument of a template, an `ArraySpec` for an array, a dict of bindings for an
-    argpack, and otherwise None.
+    argpack, an `OperandSpec` for an operand, and otherwise None.
     """
     # Decorating needs neither of these, so `import taichi_go` does not pay for them.
     with _forks.held_off():

@@ -33,6 +33,7 @@ SHARED: dict[str, Any] = {
     **{f"ti.Matrix.{name}": getattr(Matrix, name) for name in _MATRIX_MAKERS},
     **{f"matrix.{name}": getattr(Matrix, name) for name in _MATRIX_METHODS},
     "surrogate": kernel_only.surrogate,
+    "adjoint_surrogate": kernel_only.adjoint_surrogate,
     "ti.Matrix": Matrix,
     "ti.Vector": Vector,
     "ti.Struct": Struct,

@@ -16,7 +16,7 @@ from taichi_go._data.tree import Node
 from taichi_go._frontend import mistakes
 from taichi_go._frontend.builtin_names import Contents
 from taichi_go._frontend.functions import signature_of
-from taichi_go._frontend.signature import EMPTY, ArraySpec, Captured, Signature
+from taichi_go._frontend.signature import EMPTY, ArraySpec, Captured, OperandSpec, Signature
 from taichi_go._frontend.values import Values
 from taichi_go._schema import MARSHAL_VERSION
 from taichi_go.types import ArgPackType
@@ -215,7 +215,9 @@ class Session:
         leaves = tuple([self._leaf(scalar.snode, scalar._offset) for scalar in field._scalars()])
         derivatives = [None, None]
         if self.autodiff != "none":
-            derivatives = [_if_placed(field.grad), _if_placed(field.dual)]
+            derivatives = [_if_placed(field.grad), None]
+        if self.autodiff in ("forward", "second"):
+            derivatives[1] = _if_placed(self._outside_the_kernel(getattr, field, "dual"))
         if self.autodiff == "validate" and derivatives[0] is not None:
             derivatives[0] = self._outside_the_kernel(read_marks.of, field)
         name = field._alias()
@@ -261,15 +263,18 @@ def _varying_function(function: Any) -> str | None:
 
 
 def _spread(annotation: Any, binding: Any) -> Any:
-    """Have the bindings of an argpack's members cross to Go as a dict."""
+    """Have the bindings of an argpack's members cross to Go as a dict, and those of an operand as a tuple."""
+    if type(binding) is OperandSpec:
+        return Contents(tuple(binding))
     if not isinstance(annotation, ArgPackType) or binding is None:
         return binding
     return Contents({name: _spread(annotation.members[name], inner) for name, inner in binding.items()})
 
 
 def _any_needs_grad(bindings: Any) -> bool:
+    specs = (ArraySpec, OperandSpec)
     return any(
-        _any_needs_grad(each.values()) if type(each) is dict else type(each) is ArraySpec and each.needs_grad
+        _any_needs_grad(each.values()) if type(each) is dict else type(each) in specs and each.needs_grad
         for each in bindings
     )
 

@@ -37,6 +37,17 @@ class ArraySpec(NamedTuple):
     boundary: str
 
 
+class OperandSpec(NamedTuple):
+    """What a kernel is specialised on for an argument from PyTorch or JAX, whose derivatives are arrays beside it."""
+
+    array: ArraySpec
+    needs_grad: bool
+    has_dual: bool
+    grad_has_dual: bool
+    is_constant: bool
+    is_input: bool
+
+
 class Captured(NamedTuple):
     """A global that a kernel has read while it was compiled."""
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from taichi_go._errors import TaichiRuntimeTypeError
-from taichi_go._frontend import ArraySpec
-from taichi_go._launch import arrays, patterns, templates
+from taichi_go._frontend import ArraySpec, OperandSpec
+from taichi_go._launch import arrays, operands, patterns, templates
 from taichi_go._launch.patterns import Pattern
 from taichi_go._matrix import Matrix
 from taichi_go._struct import ArgPack, Struct, members_of
@@ -47,6 +47,10 @@ class Arguments:
         if isinstance(annotation, Template):
             pattern = templates.pattern_of(value, self._subject(name), self.watched)
             return pattern, pattern
+        if isinstance(value, operands.Operand):
+            views, spec, pattern = operands.take(value, annotation, self._subject(name))
+            self.values += views
+            return spec, pattern
         if isinstance(annotation, NdarrayType):
             array = arrays.view_of(value, self._subject(name), wants_grad=annotation.needs_grad is not False)
             self.values.append(array)
@@ -127,6 +131,8 @@ def snapshot(annotation: Any, value: Any) -> Any:
 
 
 def _binding(annotation: Any, key: Any) -> Any:
+    if type(key) is OperandSpec:
+        return key
     if isinstance(annotation, NdarrayType):
         return ArraySpec(*key)
     if isinstance(annotation, ArgPackType):

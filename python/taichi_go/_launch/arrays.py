@@ -25,10 +25,14 @@ class Array(NamedTuple):
     grad: np.ndarray | None = None
     element_shape: tuple[int, ...] | None = None  # None if the array does not say which axes are its elements'
     why_copied: str = ""  # a sentence, if `data` is only good for reading
+    is_input: bool = False  # of a function in PyTorch or JAX
 
 
-def view_of(value: Any, subject: str, wants_grad: bool) -> Array:
-    """Returns views of an argument's memory. `subject` names the parameter in errors."""
+def view_of(value: Any, subject: str, wants_grad: bool | None) -> Array:
+    """Returns views of an argument's memory. `subject` names the parameter in errors.
+
+    With `wants_grad` None, a tensor's gradient is not even made.
+    """
     if isinstance(value, np.ndarray):
         pattern = patterns.numpy_array(value)
         if foreign.is_masked_array(value):
@@ -50,7 +54,7 @@ def view_of(value: Any, subject: str, wants_grad: bool) -> Array:
     return array
 
 
-def _ndarray_view(value: Ndarray, wants_grad: bool) -> Array:
+def _ndarray_view(value: Ndarray, wants_grad: bool | None) -> Array:
     parts = [("_element_shape", patterns.equal(value._element_shape)), ("_array", patterns.numpy_array(value._array))]
     grad = None
     if wants_grad and value.grad is None:
@@ -61,7 +65,7 @@ def _ndarray_view(value: Ndarray, wants_grad: bool) -> Array:
     return Array(value, patterns.parts(type(value), parts), value._array, grad, value._element_shape)
 
 
-def _foreign_view(value: Any, wants_grad: bool) -> Array | None:
+def _foreign_view(value: Any, wants_grad: bool | None) -> Array | None:
     if foreign.is_tensor(value):
         data, grad, pattern = tensors.take(value, wants_grad)
         if value.is_neg():

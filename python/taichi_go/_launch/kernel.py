@@ -13,7 +13,7 @@ from taichi_go._config import Config
 from taichi_go._errors import TaichiCompilationError, TaichiSyntaxError
 from taichi_go._frontend import transform
 from taichi_go._frontend.signature import Signature
-from taichi_go._launch import notices, observers, patterns, rebinding, routes, templates, timings
+from taichi_go._launch import notices, observers, operands, patterns, rebinding, routes, templates, timings
 from taichi_go._launch.arguments import Arguments
 from taichi_go._launch.instance import CompiledKernel, Instance
 
@@ -160,6 +160,7 @@ class Kernel(_native.Dispatcher):
         with options, timings.stage(self.__name__, "front end"):
             transformed = transform(self.__wrapped__, self._signature, arguments.bindings(), self._autodiff)
         instance = Instance(transformed, config, self._last_stream, self._label)
+        operands.refuse_written_inputs(instance.table, arguments.values)
         forget = functools.partial(_forget_instance, weakref.ref(self), arguments.key)
         instance.watchers = [templates.watch(template, forget) for template in arguments.watched]
         instances[arguments.key] = instance

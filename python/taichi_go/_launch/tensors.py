@@ -11,15 +11,17 @@ from taichi_go._launch.patterns import Pattern
 _DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 
 
-def take(tensor: Any, wants_grad: bool) -> tuple[np.ndarray, np.ndarray | None, Pattern]:
+def take(tensor: Any, wants_grad: bool | None) -> tuple[np.ndarray, np.ndarray | None, Pattern]:
     """Returns the memory of a tensor and of its gradient, and the pattern of tensors that need nothing more."""
     data, grad = foreign.tensor_memory(tensor), None
-    parts = [("requires_grad", patterns.same(tensor.requires_grad)), *_memory_parts(tensor, data.dtype)]
+    parts = _memory_parts(tensor, data.dtype)
+    if wants_grad is not None:
+        parts.insert(0, ("requires_grad", patterns.same(tensor.requires_grad)))
     if tensor.requires_grad and wants_grad:
         gradient = _gradient_of(tensor)
         grad = foreign.tensor_memory(gradient)
         parts.append(("grad", patterns.parts(type(gradient), _memory_parts(gradient, grad.dtype))))
-    elif tensor.requires_grad:
+    elif tensor.requires_grad and wants_grad is not None:
         parts.append(("is_leaf", patterns.same(tensor.is_leaf)))
         # As in Taichi, a leaf has a gradient after a launch even if the kernel leaves it at zero.
         if tensor.is_leaf:

@@ -181,6 +181,11 @@ def surrogate(value: Any, model: Any) -> Any:
     return _emit(surrogate, value, model)
 
 
+def adjoint_surrogate(value: Any, model: Any) -> Any:
+    """Return `value`, but with the derivative of `model` in reverse mode. It is for second derivatives only."""
+    return _emit(adjoint_surrogate, value, model)
+
+
 def loop_unique(val: Any, covers: Any = None) -> Any:
     """Return `val`. The promise that it differs in each iteration is not relied on."""
     return _emit(loop_unique, val, covers)

@@ -24,6 +24,9 @@ def clear_all_gradients(gradient_type: SNodeGradType = SNodeGradType.ADJOINT) ->
 def clear(role: str) -> None:
     """Zero every placed "grad" or "dual"."""
     _data.materialize()
+    for gradient in _data.placed_derivatives(role):
+        if (dual := gradient._placed_derivative("dual")) is not None:
+            dual.fill(0)
     for tree in {field.snode._tree for field in _data.placed_derivatives(role)}:
         if tree.is_open:
             continue  # Its builder is not finalized, so it has no memory yet.

@@ -17,6 +17,8 @@ from taichi_go.ad._recording import Recorder
 class FwdMode(Recorder):
     """Within `with`, each kernel also writes the `.dual` of what it writes: its derivative as `param` moves.
 
+    So does a `kernel.grad`, which gives second derivatives in `x.grad.dual`.
+
     Args:
         loss: The field, or list of fields, whose duals are wanted.
         param: The field to differentiate by.
@@ -25,6 +27,7 @@ class FwdMode(Recorder):
     """
 
     _role = "dual"
+    _watched = ("none", "reverse")
 
     insert = _compat.inner_method("ad.FwdMode.insert")
     clear_seed = _compat.inner_method("ad.FwdMode.clear_seed")
@@ -65,10 +68,14 @@ class FwdMode(Recorder):
         return direction.reshape(shape)
 
     def _launch(self, launch: Launch, proceed: Callable[[Launch], Any]) -> Any:
-        forward = launch.derivative("forward")
+        forward = launch.derivative("forward" if launch.kernel._autodiff == "none" else "second")
         result = proceed(forward)
         self._usage.add_launch(forward)
         return result
+
+    def _has_used(self, owner: Any) -> bool:
+        is_gradient = isinstance(owner, _data.ScalarField) and owner._role == "grad"
+        return owner in self._usage if is_gradient else super()._has_used(owner)
 
     @contextlib.contextmanager
     def _overwriting(self, owner: Any, index: Index | None, cuts: bool) -> Iterator[None]:

@@ -15,13 +15,16 @@ active: "Recorder | None" = None
 
 
 class Recorder(watching.Watcher):
-    """Sees each launch of a kernel between `_start` and `_stop`, but those of derivatives and of hidden calls.
+    """Sees each launch of a kernel between `_start` and `_stop`, but those of hidden calls.
 
     It also sees what Python writes, in fields and ndarrays that those launches have used.
     """
 
     _role: str
     """The derivative that it computes: "grad" or "dual"."""
+
+    _watched: tuple[str, ...] = ("none",)
+    """The forms of kernels whose launches it sees."""
 
     _hidden_calls = 0
 
@@ -49,7 +52,7 @@ class Recorder(watching.Watcher):
             self._usage = Usage()
 
     def _observe(self, launch: observers.Launch, proceed: Callable[[observers.Launch], Any]) -> Any:
-        if self._hidden_calls or launch.kernel._autodiff != "none":
+        if self._hidden_calls or launch.kernel._autodiff not in self._watched:
             return proceed(launch)
         self._reads.clear()
         self._reading_line = None
