@@ -172,6 +172,8 @@ func (d *decoder) statement(kind string, base ast.StmtBase) ast.Stmt {
 		return &ast.If{StmtBase: base, Test: d.expr(), Body: d.stmts(), Orelse: d.stmts()}
 	case "Assert":
 		return &ast.Assert{StmtBase: base, Test: d.expr(), Msg: d.optional()}
+	case "Raise":
+		return &ast.Raise{StmtBase: base, Exc: d.optional(), Cause: d.optional()}
 	case "Expr":
 		return &ast.ExprStmt{StmtBase: base, Value: d.expr()}
 	case "Pass":

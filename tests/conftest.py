@@ -39,3 +39,9 @@ def fresh():
 def shared_runtime(request):
     """Like `runtime`, but one for a whole file, so that kernels which its tests share are compiled once."""
     yield from _running(CONFIGURATIONS[request.param])
+
+
+@pytest.fixture
+def doubles():
+    """Like `fresh`, with floats as precise as Python's."""
+    yield from _running({"default_fp": ti.f64})

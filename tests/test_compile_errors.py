@@ -17,7 +17,7 @@ MISTAKES = [
     ("a = x + n", ti.TaichiTypeError, "x + n", "Index the field"),
     ("a = ti.sqtr(n)", ti.TaichiCompilationError, "ti.sqtr", "sqrt"),
     ("a = 1 + 1 // 0", ti.TaichiCompilationError, "1 // 0", "ZeroDivisionError"),
-    ("a = table[n]", ti.TaichiTypeError, "table[n]", "ti.Vector"),
+    ("a = table[n:]", ti.TaichiTypeError, "table[n:]", "one integer"),
     ("a = table[5]", ti.TaichiCompilationError, "table[5]", "IndexError"),
     ("table[0] = n", ti.TaichiSyntaxError, "table[0] = n", "field"),
     ("a = looped", ti.TaichiCompilationError, "a = looped", "hold one another"),
@@ -126,10 +126,10 @@ def test_nested_def_and_unsupported_statements_are_syntax_errors():
             pass
 
     @ti.kernel
-    def raising():
-        raise ValueError
+    def importing():
+        import math  # noqa: F401
 
-    for kernel in (nested, raising):
+    for kernel in (nested, importing):
         with pytest.raises(ti.TaichiSyntaxError):
             kernel()
 

@@ -255,3 +255,60 @@ def test_ndrange_with_two_reversed_axes_is_empty():
     assert visits(2, 6, 1, 4) == 12
     assert visits(6, 2, 1, 4) == 0
     assert visits(6, 2, 4, 1) == 0
+
+
+def test_range_with_64_bit_bounds_crosses_the_32_bit_limit():
+    @ti.kernel
+    def add_up(first: ti.i64, stop: ti.i64) -> ti.i64:
+        total = ti.i64(0)
+        for n in range(first, stop):
+            total += n
+        return total
+
+    for first, stop in [(2**31 - 30, 2**31 + 41), (2**40, 2**40 + 1000), (-(2**35), -(2**35) + 9)]:
+        assert add_up(first, stop) == sum(range(first, stop))
+
+
+def test_range_runs_more_than_two_to_the_31_iterations():
+    ti.init(arch=ti.cpu)  # One lane would take seconds.
+
+    @ti.kernel
+    def count_multiples(stop: ti.i64) -> ti.i32:
+        found = 0
+        for n in range(stop):
+            if n & 0xFFFFF == 0:
+                found += 1
+        return found
+
+    assert count_multiples(2**31 + 2**20) == 2049
+
+
+def test_64_bit_loops_step_break_and_nest():
+    @ti.kernel
+    def walk(first: ti.i64, stop: ti.i64, step: ti.i64) -> ti.i64:
+        total = ti.i64(0)
+        ti.loop_config(serialize=True)
+        for n in range(first, stop, step):
+            if n == 7:
+                break
+            total ^= n
+        for n, k in ti.ndrange((first, first + 2), 2):
+            total ^= n + k
+        return total
+
+    for first, stop, step in [(0, 2**40, 1), (-(2**63), 2**63 - 1, 2**62), (2**40, -5, -(2**38)), (5, 5, 1)]:
+        total = first ^ (first + 2)
+        for n in range(first, min(stop, 7) if step == 1 else stop, step):
+            total ^= n
+        assert walk(first, stop, step) == total
+
+
+def test_a_64_bit_index_keeps_iterations_apart():
+    @ti.kernel
+    def shift(a: ti.types.ndarray(), first: ti.i64, stop: ti.i64):
+        for i in range(first, stop):
+            a[i + 1] = 2 * a[i + 1] + 1
+
+    shift(a := np.ones(40, np.int32), 2, 30)
+    assert a.tolist() == [1] * 3 + [3] * 28 + [1] * 9
+    assert "may read" not in shift.compile(a, 0, 0).explain()

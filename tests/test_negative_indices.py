@@ -89,3 +89,24 @@ def test_a_computed_index_stays_out_of_range(capfd):
     assert "negative" in capfd.readouterr().err
     with pytest.raises(ti.TaichiIndexError):
         entry([1, 2])
+
+
+def test_literal_negative_index_counts_from_the_end():
+    board = ti.field(ti.i32, shape=(3, 4))
+    centred = ti.field(ti.i32, shape=4, offset=-2)
+    seen = ti.field(ti.i32, shape=4)
+
+    @ti.kernel
+    def look(samples: ti.types.ndarray(), corner: ti.math.ivec3):
+        seen[0] = board[1, -1]
+        seen[1] = samples[-2]
+        seen[2] = corner[-1]
+        seen[3] = centred[-1]  # an axis with an offset owns its negative indices
+        samples[-1] = 99
+
+    board.from_numpy(np.arange(12, dtype=np.int32).reshape(3, 4))
+    centred.from_numpy(np.array([20, 21, 22, 23], np.int32))
+    samples = np.array([5, 6, 8, 9], np.int32)
+    look(samples, ti.math.ivec3(30, 31, 32))
+    assert seen.to_numpy().tolist() == [7, 8, 32, 21]
+    assert samples.tolist() == [5, 6, 8, 99]

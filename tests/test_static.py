@@ -125,3 +125,47 @@ def test_templates_specialise_and_take_no_launch_slot():
     ramp(far, 3, True)
     assert near.to_numpy().tolist() == [2 * i for i in range(5)]
     assert far.to_numpy().tolist() == [3 * i * i for i in range(9)]
+
+
+def test_static_loop_breaks_on_a_run_time_condition():
+    limits = (3, 10, 25, 60)
+    bracket = ti.field(ti.i32, shape=70)
+
+    @ti.kernel
+    def classify():
+        for value in bracket:
+            passed = 0
+            for limit in ti.static(limits):
+                if value < limit:
+                    break
+                passed += 1
+            bracket[value] = passed
+
+    classify()
+    assert np.array_equal(bracket.to_numpy(), np.searchsorted(limits, range(70), side="right"))
+
+
+def test_jumps_out_of_a_static_loop_mix_with_returns_and_parallel_loops():
+    x = ti.field(ti.i32, 2000)
+
+    @ti.func
+    def first_factor(n):
+        for factor in ti.static(2, 3, 5):
+            if n % factor != 0:
+                continue
+            return factor
+        return n
+
+    @ti.kernel
+    def sweep(rounds: int) -> int:
+        for done in ti.static(range(4)):
+            if done == rounds:
+                break
+            for i in x:
+                x[i] += first_factor(i)
+            if ti.static(done == 2):
+                break
+        return x[35]
+
+    assert [sweep(rounds) for rounds in (0, 1, 9)] == [0, 5, 20]
+    assert "all threads" in sweep.compile(0).explain() and "serial" not in sweep.compile(0).explain()

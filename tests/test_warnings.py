@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("fresh")
 
 def test_a_line_warns_once_for_all_instances():
     @ti.kernel
-    def poke(cells: ti.template(), at: ti.i64):
+    def poke(cells: ti.template(), at: ti.u32):
         for _ in range(at):
             cells[ti.i32(at)] = 1
 
@@ -107,3 +107,32 @@ def test_a_message_calls_a_field_what_the_kernel_does():
 
     with pytest.warns(RuntimeWarning, match=r"out of range for self\.grids\[1\]\.heat:"):
         Levels().total(5)
+
+
+def test_integer_to_a_negative_run_time_power_is_reported():
+    @ti.kernel
+    def power_of_two(exponent: ti.i32) -> ti.f32:
+        return 2**exponent
+
+    assert power_of_two(3) == 8
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", RuntimeWarning)
+        with pytest.raises((RuntimeWarning, ValueError, ti.TaichiRuntimeError, ti.TaichiAssertionError)):
+            power_of_two(-3)
+    assert power_of_two(4) == 16
+
+
+def test_a_negative_power_that_is_not_taken_draws_no_warning():
+    @ti.kernel
+    def powers(out: ti.types.ndarray(), shift: int):
+        for i in out:
+            if i >= 5:
+                out[i] = 2 ** (i - shift)
+
+    out = np.zeros(21, np.int32)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        powers(out, 5)
+    with pytest.warns(RuntimeWarning, match="negative power") as caught:
+        powers(out, 6)
+    assert [warning.filename for warning in caught] == [__file__] and out[5:8].tolist() == [2, 1, 2]

@@ -44,6 +44,14 @@ func isSum(update *ir.Instr) bool {
 	return update.Op == ir.Atomic && (update.Update() == ir.Add || update.Update() == ir.Sub)
 }
 
+// declareLike declares a variable with the type and the length of another, given the operands of its Declare.
+func declareLike(b *ir.Builder, v *ir.Var, suffix string, operands []*ir.Instr) *ir.Var {
+	if v.Sized {
+		return b.DeclareSized(v.Name+suffix, v.Type, operands[0])
+	}
+	return b.Declare(v.Name+suffix, v.Type, v.Len)
+}
+
 // plus adds two terms, of which nil is zero.
 func plus(b *ir.Builder, x, y *ir.Instr) *ir.Instr {
 	if x == nil {

@@ -50,7 +50,7 @@ func (t *tangents) ofPure(in *ir.Instr) (sum *ir.Instr) {
 
 func (t *tangents) ofAccess(in *ir.Instr) *ir.Instr {
 	if in.Op == ir.Declare {
-		t.vars[in.Var()] = t.Declare(in.Var().Name+".dual", in.Var().Type, in.Var().Len)
+		t.vars[in.Var()] = declareLike(&t.Builder, in.Var(), ".dual", in.Args)
 		return nil
 	}
 	place := t.derivativePlace(in, t.vars, in.Place().Index)

@@ -62,7 +62,7 @@ func (r *reverser) recordLoop(loop *ir.Instr, written []*ir.Var) func(*outlet) {
 
 func (r *reverser) declareAnew(vars []*ir.Var) {
 	for _, v := range vars {
-		r.copies.Vars[v] = r.Declare(v.Name, v.Type, v.Len)
+		r.copies.Vars[v] = r.declareTwin(v, "")
 	}
 }
 
@@ -102,7 +102,7 @@ func (r *reverser) declareTape(loop *ir.Instr, v *ir.Var) tape {
 
 func (r *reverser) placeOn(t tape, step *ir.Instr, entry []*ir.Instr) ir.Place {
 	if entry != nil {
-		step = r.Op(ir.Add, r.OpInt(ir.Mul, step, int64(t.of.Len)), entry[0])
+		step = r.Op(ir.Add, r.Op(ir.Mul, step, r.length(t.of)), entry[0])
 	}
 	return ir.Place{Var: t.entries, Index: []*ir.Instr{step}}
 }

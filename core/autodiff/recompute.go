@@ -31,7 +31,7 @@ func (r *reverser) recompute(block *ir.Block) map[*ir.Instr]func(*outlet) {
 		before := map[*ir.Var]*ir.Var{}
 		for _, v := range used {
 			if before[v] = r.copies.Vars[v]; lastWrite[v] > k {
-				before[v] = r.Declare(v.Name, v.Type, v.Len)
+				before[v] = r.declareTwin(v, "")
 				r.eachEntry(v, func(entry []*ir.Instr) {
 					r.Store(ir.Place{Var: before[v], Index: entry}, r.Load(ir.Place{Var: r.copies.Vars[v], Index: entry}))
 				})
@@ -53,13 +53,25 @@ func (r *reverser) recompute(block *ir.Block) map[*ir.Instr]func(*outlet) {
 	return backward
 }
 
+// length returns how many entries one of the source's variables has in its latest recomputation.
+func (r *reverser) length(v *ir.Var) *ir.Instr {
+	if v.Sized {
+		return r.copies.Value(r.lengths[v])
+	}
+	return ir.I32(int64(v.Len))
+}
+
+func (r *reverser) declareTwin(v *ir.Var, suffix string) *ir.Var {
+	return declareLike(&r.Builder, v, suffix, []*ir.Instr{r.length(v)})
+}
+
 // eachEntry emits code for every index of a variable.
 func (r *reverser) eachEntry(v *ir.Var, build func(index []*ir.Instr)) {
 	if v.Len == 1 {
 		build(nil)
 		return
 	}
-	r.For(ir.Loop{}, []*ir.Instr{ir.I32(0), ir.I32(int64(v.Len))}, func(loop *ir.Instr) { build(loop.Body().Params) })
+	r.For(ir.Loop{}, []*ir.Instr{ir.I32(0), r.length(v)}, func(loop *ir.Instr) { build(loop.Body().Params) })
 }
 
 func (r *reverser) recordBranch(branch *ir.Instr) func(*outlet) {
@@ -72,7 +84,7 @@ func (r *reverser) recordBranch(branch *ir.Instr) func(*outlet) {
 // replay emits an instruction again, unless all that it does is to change or show something outside the kernel.
 func (r *reverser) replay(in *ir.Instr) {
 	switch {
-	case in.Op == ir.Print, in.Op == ir.Assert, in.Op == ir.Activate, in.Op == ir.Deactivate, in.Op == ir.Store && in.Buffer() != nil:
+	case in.Op == ir.Print, in.Op == ir.Assert, in.Op == ir.Warn, in.Op == ir.Activate, in.Op == ir.Deactivate, in.Op == ir.Store && in.Buffer() != nil:
 	case len(in.Blocks) > 0:
 		copied := r.emitHeader(in)
 		for k, block := range in.Blocks {

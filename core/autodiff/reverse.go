@@ -21,6 +21,7 @@ type reverser struct {
 	// ordered holds the loops that must run from the last iteration to the first.
 	ordered     map[*ir.Instr]bool
 	adjointVars map[*ir.Var]*ir.Var
+	lengths     map[*ir.Var]*ir.Instr // of the source's Sized arrays
 	*sweep
 }
 
@@ -52,6 +53,12 @@ func Reverse(k *ir.Kernel) (err error) {
 		Builder: ir.Builder{Block: k.Body}, activity: findActivity(&ir.Kernel{Options: k.Options, Body: source}),
 		copies: ir.NewCloner(), origins: map[*ir.Instr]*ir.Instr{}, adjointVars: map[*ir.Var]*ir.Var{},
 	}
+	r.lengths = map[*ir.Var]*ir.Instr{}
+	source.Walk(func(in *ir.Instr) {
+		if in.Op == ir.Declare && in.Var().Sized {
+			r.lengths[in.Var()] = in.Args[0]
+		}
+	})
 	r.ordered = r.findOrderedLoops(k, source)
 	r.reverse(source, nil)
 	prune(k.Body)
@@ -75,7 +82,7 @@ func (r *reverser) reverse(block *ir.Block, out *outlet) {
 	backward := r.recompute(block)
 	for _, in := range block.Instrs {
 		if in.Op == ir.Declare && r.variedVars[in.Var()] {
-			r.adjointVars[in.Var()] = r.Declare(in.Var().Name+".grad", in.Var().Type, in.Var().Len)
+			r.adjointVars[in.Var()] = r.declareTwin(in.Var(), ".grad")
 		}
 	}
 	for _, in := range slices.Backward(block.Instrs) {

@@ -114,7 +114,7 @@ func (t Target) block(b *ir.Block, lanes float64) (cycles float64) {
 			}
 		case in.Op.Pure():
 			cycles += t.arithmetic(in, lanes)
-		case in.Op.Class() == ir.Effect && in.Op != ir.Assert:
+		case in.Op.Class() == ir.Effect && in.Op != ir.Assert && in.Op != ir.Warn:
 			cycles += 4 * lanes
 		}
 	}

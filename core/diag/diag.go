@@ -50,6 +50,8 @@ func ClassOf(kind ir.MessageKind) Class {
 	switch kind {
 	case ir.Assertion:
 		return Assertion
+	case ir.BadValue:
+		return ArgumentValue
 	case ir.ZeroDivision:
 		return ZeroDivision
 	case ir.NotANumber:

@@ -126,7 +126,7 @@ func (f *Facts) compute(v *ir.Instr) Interval {
 	}
 	a, b := f.Of(v.Args[0]), f.Of(v.Args[len(v.Args)-1])
 	switch op := v.Op; {
-	case op == ir.Cast:
+	case op == ir.Cast || op == ir.Within:
 		return a
 	case op == ir.Neg:
 		return Interval{-a.Hi, -a.Lo}

@@ -93,6 +93,17 @@ func (p *Point) Conclude() System {
 	return p.System
 }
 
+// Below reports whether 0 <= x < limit. Like a Model it takes on trust that neither has overflowed, so it must not
+// decide a guard that keeps memory safe.
+func (f *Facts) Below(x, limit *ir.Instr) bool {
+	if position := f.Of(x); position.Within(0, f.Of(limit).Lo-1) {
+		return true
+	}
+	p := NewModel(map[*ir.Instr]bool{}).At(f)
+	position, end := p.Trusted(x), p.Trusted(limit)
+	return !p.Conclude().And(Either(Ascending(position, Number(-1)), Ascending(end, position))).Feasible()
+}
+
 func (p *Point) holds(r Relation) System {
 	x, y := p.value(r.X), p.value(r.Y)
 	switch r.Op {

@@ -102,6 +102,13 @@ func (b *Builder) Declare(name string, t types.Type, length int) *Var {
 	return v
 }
 
+// DeclareSized makes a zeroed array whose length, an i32 that is not negative, need not be a constant.
+func (b *Builder) DeclareSized(name string, t types.Type, length *Instr) *Var {
+	v := &Var{Name: name, Type: t, Len: Growing, Sized: true}
+	b.Emit(&Instr{Op: Declare, Aux: v, Args: []*Instr{length}})
+	return v
+}
+
 // Local makes a scalar variable with a first value.
 func (b *Builder) Local(name string, value *Instr) Place {
 	place := Place{Var: b.Declare(name, value.Type, 1)}
@@ -181,6 +188,11 @@ func (b *Builder) Label(parts []Part, indices ...*Instr) {
 // assertions when Options.Debug is off.
 func (b *Builder) Assert(condition *Instr, kind MessageKind, parts []Part, values ...*Instr) {
 	b.Emit(&Instr{Op: Assert, Aux: &Message{kind, parts}, Args: append([]*Instr{condition}, values...)})
+}
+
+// Warn draws a warning unless the condition holds.
+func (b *Builder) Warn(condition *Instr, text string) {
+	b.Emit(&Instr{Op: Warn, Aux: &Message{Caution, Words(text)}, Args: []*Instr{condition}})
 }
 
 // Call calls a function and returns its results.

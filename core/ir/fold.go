@@ -15,6 +15,9 @@ func Fold(in *Instr) *Instr {
 	if in.Op == Select && in.Args[0].Op == Const {
 		return in.Args[2-in.Args[0].Bits]
 	}
+	if in.Op == Within {
+		return foldWithin(in)
+	}
 	for _, arg := range in.Args {
 		if arg.Op != Const {
 			return nil
@@ -42,6 +45,14 @@ func FoldQuietly(in *Instr) *Instr {
 	}
 	if folded := Fold(in); folded == nil || !isNaN(folded) || in.Op == BitCast || slices.ContainsFunc(in.Args, isNaN) {
 		return folded
+	}
+	return nil
+}
+
+func foldWithin(in *Instr) *Instr {
+	position, knownPosition := in.Args[1].IntValue()
+	if extent, known := in.Args[2].IntValue(); known && knownPosition && position >= 0 && position < extent {
+		return in.Args[0]
 	}
 	return nil
 }

@@ -96,6 +96,8 @@ type Param struct {
 	Slot  int        // of a scalar
 	Array *Storage   // nil for a scalar
 	Grad  *Storage   // the array's gradient, if it has one
+	// Record names the array of records of which this is a member. Members lie between each other, but never overlap.
+	Record string
 }
 
 // Storage is a block of memory whose address is in a slot: a tree of fields, or an array argument.

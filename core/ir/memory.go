@@ -56,6 +56,7 @@ type Buffer struct {
 	Rank       int
 	Components []*Component // row-major; of one type, if a run-time value chooses among them
 	Clamp      bool         // boundary="clamp"
+	Contents   []*Instr     // the constants in a short table: a buffer of one axis that never changes
 	Grad, Dual *Buffer      // set for the derivatives that need them; nil if there is none
 }
 
@@ -121,6 +122,14 @@ func (p Place) Bounds() (origins []int64, extents []*Instr) {
 		}
 	}
 	return append(origins, 0), append(extents, I32(int64(len(p.Buffer.Components))))
+}
+
+// Constant returns the value at a place in a table, if its index is a constant too, and otherwise nil.
+func (p Place) Constant() *Instr {
+	if p.Buffer == nil || p.Index[0].Op != Const || p.Index[0].Bits >= uint64(len(p.Buffer.Contents)) {
+		return nil
+	}
+	return p.Buffer.Contents[p.Index[0].Bits]
 }
 
 // Type is the type of the value at the place.

@@ -94,6 +94,9 @@ const (
 
 	Fma    // a*b + c, rounded once where the CPU can
 	Select // u1 condition, then, else
+	// Within gives the first of three i32. An access that takes it as an index is out of range unless the second is
+	// from 0 to before the third. That keeps a slice to its own elements; the storage has its own guard.
+	Within
 
 	// These are only the updates of an Atomic or a Modify. They order the accesses around them, as a lock needs.
 
@@ -102,7 +105,7 @@ const (
 
 	// These take a Place: a variable, as #v or #v %entry, or a buffer, as @x %i, %j, %component.
 
-	Declare    // declare #v [type=f32 len=3]; brings a variable into scope, zeroed
+	Declare    // declare #v [type=f32 len=3]; brings a variable into scope, zeroed; a Sized one takes its length
 	Load       // %2: f32 = load @x %1, 0
 	Store      // store @x %1, 0, %value
 	Atomic     // %2: f32 = atomic.add @x %1, 0, %operand; or sub mul min max and or xor; gives the old value
@@ -140,6 +143,7 @@ const (
 	Random // %1: f32 = random; floats in [0, 1), integers over their whole range
 	Print  // print ?message %1, %2; with an operand for each hole
 	Assert // assert ?message %condition, %1; ends the launch if the condition is false
+	Warn   // warn ?message %condition; warns, once for its line, if the condition is false
 	Call   // %2 = call f %1
 	Result // %3: f32 = result.1 %2; of a Call, a Roster or a Touch
 	Across // %2: f32 = across.add %1; combines the lanes of a value
@@ -268,6 +272,7 @@ var ops = [opCount]struct {
 	Le:               {name: "le", class: Comparison},
 	Fma:              {name: "fma", class: Ternary, domain: floatsOnly},
 	Select:           {name: "select", class: Ternary},
+	Within:           {name: "within", class: Ternary, domain: intsOnly, gone: Lanes},
 	Declare:          {name: "declare", class: Memory, payload: aVar},
 	Load:             {name: "load", class: Memory, payload: aVar | aBuffer},
 	Store:            {name: "store", class: Memory, payload: aVar | aBuffer, takesValue: true},
@@ -292,6 +297,7 @@ var ops = [opCount]struct {
 	Random:           {name: "random", class: Effect, gone: Loops},
 	Print:            {name: "print", class: Effect, payload: aMessage},
 	Assert:           {name: "assert", class: Effect, payload: aMessage},
+	Warn:             {name: "warn", class: Effect, payload: aMessage},
 	Call:             {name: "call", class: Effect, payload: aFunction},
 	Result:           {name: "result", class: Effect},
 	Across:           {name: "across", class: Effect, updates: true, from: Loops},

@@ -74,6 +74,9 @@ type Var struct {
 	Name string
 	Type types.Type
 	Len  int
+	// Sized is set for a Growing array that is given its length, which is not negative, where it is declared. Such an
+	// array is zeroed and guarded like any other. A Function cannot have one.
+	Sized bool
 	// Ref is the address of a variable that lives elsewhere: a by-reference parameter. It is not declared.
 	Ref      *Instr
 	InMemory bool // it is reached by Read and Write, and not by Load and Store
@@ -164,6 +167,9 @@ const (
 	Overflow     MessageKind = "overflow" // a print, which the location of its site follows
 	Assertion    MessageKind = "assertion"
 	ZeroDivision MessageKind = "zero_division"
+	Raised       MessageKind = "raised"        // by the user's `raise`; its first value is the host's number for the exception
+	Caution      MessageKind = "caution"       // of a Warn
+	BadValue     MessageKind = "bad_value"     // a ValueError
 	OutOfBounds  MessageKind = "out_of_bounds" // a guard dropped an access: a warning
 	Recursion    MessageKind = "recursion"
 	OutOfMemory  MessageKind = "memory"

@@ -144,7 +144,7 @@ func (in *Instr) LinearMap() []int64 {
 		return []int64{1, -1}
 	case in.Op == Neg:
 		return []int64{-1}
-	case in.Op == Widen:
+	case in.Op == Widen || in.Op == Within:
 		return []int64{1}
 	case in.Op == Mul && in.Args[1].Op == Const && int64(in.Args[1].Bits) == int64(int32(in.Args[1].Bits)):
 		return []int64{int64(in.Args[1].Bits)}

@@ -154,7 +154,9 @@ func (v *verifier) wellTyped(in *Instr) bool {
 		return allOfType(in.Args, types.I32) && (in.Node() != nil || len(in.Args) == 2*len(in.Body().Params))
 	case Print, Label:
 		return slices.Equal(typesOf(in.Args), in.Message().Holes())
-	case Assert:
+	case Declare:
+		return (len(in.Args) == 1) == in.Var().Sized && allOfType(in.Args, types.I32)
+	case Assert, Warn:
 		return in.Args[0].Type == types.U1 && slices.Equal(typesOf(in.Args[1:]), in.Message().Holes())
 	case Call:
 		return slices.Equal(typesOf(in.Args), typesOf(in.Callee().Body.Params))

@@ -77,7 +77,10 @@ func (c *Context) checkArray(name string, scalar types.Type, slots *ArraySlots, 
 	case array.Swapped:
 		return c.failArg(diag.ArgumentValue, name, "is not in native byte order").
 			Note("Convert it with a.astype(a.dtype.newbyteorder('=')).")
-	case !array.isAligned():
+	case !array.isAligned() && slots.Record != "" && !slots.MayBeUnaligned:
+		return c.failArg(diag.ArgumentValue, name, "is not aligned, which an atomic update such as += needs").
+			Note("Make the records' type with np.dtype([...], align=True).")
+	case !array.isAligned() && (!slots.MayBeUnaligned || array.Address == 0):
 		return c.failArg(diag.ArgumentValue, name, "is not aligned to its %d-byte items", scalar.Size()).Note("Pass a copy.")
 	case array.WhyCopied != "" && slots.Written:
 		return c.failArg(diag.ArgumentValue, name, "can only be read from a copy, but the kernel writes to it").Note(array.WhyCopied)

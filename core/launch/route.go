@@ -118,6 +118,7 @@ func (c *Context) variant(conditions []ArrayCondition) ir.Variant {
 
 func (c *Context) arrayConditions() []ArrayCondition {
 	var conditions []ArrayCondition
+	var records []string
 	add := func(slots, twin *ArraySlots) {
 		array := c.arrays[slots.Slot]
 		condition := array.condition(slots)
@@ -129,12 +130,12 @@ func (c *Context) arrayConditions() []ArrayCondition {
 			}
 		}
 		for number, earlier := range conditions {
-			if slots.Written || earlier.Writable {
+			if (slots.Written || earlier.Writable) && (slots.Record == "" || slots.Record != records[number]) {
 				meets := array.span().meets(c.arrays[earlier.Slot].span())
 				condition.Neighbours = append(condition.Neighbours, Neighbour{Array: number, Meets: meets})
 			}
 		}
-		conditions = append(conditions, condition)
+		conditions, records = append(conditions, condition), append(records, slots.Record)
 	}
 	for _, p := range c.signature.Params {
 		if p.Array != nil {

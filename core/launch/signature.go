@@ -40,6 +40,10 @@ type ArraySlots struct {
 	Written      bool  `json:"written"`
 	// Changed is Written, but for the arrays of a gradient kernel, which leaves out the stores of its source.
 	Changed bool `json:"changed"`
+	// Record is shared by the members of one array of records, which interleave without meeting.
+	Record string `json:"record"`
+	// MayBeUnaligned is set for such a member, unless the kernel updates it atomically.
+	MayBeUnaligned bool `json:"may_be_unaligned"`
 }
 
 // Tree locates a tree of fields.
@@ -51,14 +55,14 @@ type Tree struct {
 
 // SignatureOf describes how to launch a kernel.
 func SignatureOf(kernel *ir.Kernel) *Signature {
-	written, derivatives := kernel.Written(), kernel.WrittenDerivatives()
+	written, updated, derivatives := kernel.Written(), kernel.Updated(), kernel.WrittenDerivatives()
 	mode := kernel.Options.Autodiff
 	derives := mode != "" && mode != ir.Primal
 	locate := func(storage *ir.Storage, isWritten, isChanged bool) *ArraySlots {
 		if storage == nil {
 			return nil
 		}
-		return &ArraySlots{storage.Slot, storage.Rank, storage.ElementShape, isWritten, isWritten && isChanged}
+		return &ArraySlots{Slot: storage.Slot, Rank: storage.Rank, ElementShape: storage.ElementShape, Written: isWritten, Changed: isWritten && isChanged}
 	}
 	describe := func(params []*ir.Param) []Param {
 		described := make([]Param, len(params))
@@ -66,6 +70,9 @@ func SignatureOf(kernel *ir.Kernel) *Signature {
 			described[i] = Param{p.Name, p.Type, p.Slot,
 				locate(p.Array, written[p.Array] || derivatives[p.Array], !mode.HasAdjoints() || derivatives[p.Array]),
 				locate(p.Grad, written[p.Grad] || derives, true)}
+			if p.Record != "" {
+				described[i].Array.Record, described[i].Array.MayBeUnaligned = p.Record, !updated[p.Array]
+			}
 		}
 		return described
 	}

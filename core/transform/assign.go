@@ -7,14 +7,19 @@ import (
 	"github.com/go-python/gpython/ast"
 
 	"github.com/taichi-go/taichi_go/core/diag"
+	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
 	"github.com/taichi-go/taichi_go/pyfront"
 )
 
 func (t *ASTTransformer) buildAssign(n *ast.Assign) {
 	value, isStatic := t.buildHeader(n.Value)
-	if !isStatic {
+	// An array is assigned element by element, and makes its own copy if it must.
+	if _, isSubscript := n.Targets[0].(*ast.Subscript); !isStatic && (len(n.Targets) > 1 || !isSubscript || !isFormula(value)) {
 		value = t.snapshot(value)
+	}
+	if !isStatic && len(n.Targets) == 1 && t.reassignsScratch(namesIn(n.Targets[0]), value) {
+		return
 	}
 	for _, target := range n.Targets {
 		if isStatic {
@@ -23,6 +28,19 @@ func (t *ASTTransformer) buildAssign(n *ast.Assign) {
 			t.unpack(target, value, t.assign)
 		}
 	}
+}
+
+// namesIn returns the names in a target that holds nothing else.
+func namesIn(target ast.Expr) (names []string) {
+	targets, _ := targetsOf(target)
+	for _, part := range targets {
+		name, isName := part.(*ast.Name)
+		if !isName {
+			return nil
+		}
+		names = append(names, string(name.Id))
+	}
+	return names
 }
 
 func (t *ASTTransformer) buildNamedExpr(n *pyfront.NamedExpr) Value {
@@ -49,8 +67,14 @@ func (t *ASTTransformer) unpack(target ast.Expr, value Value, bind func(ast.Expr
 		}
 		value = vector(matrix.Elements)
 	}
-	items := t.items(value)
 	star := slices.IndexFunc(targets, func(e ast.Expr) bool { return pyfront.Kind(e) == "Starred" })
+	if a, isArray := value.(*array); isArray && a.rank() > 0 {
+		if a.axes[0].extent.Op != ir.Const && star < 0 {
+			value = Tuple(t.rows(a, len(targets))...)
+		}
+		value = t.snapshot(Tuple(t.items(value)...))
+	}
+	items := t.items(value)
 	if end := len(items) - (len(targets) - star - 1); star >= 0 && end >= star {
 		items = slices.Concat(items[:star], []Value{t.newList(slices.Clone(items[star:end]), false)}, items[end:])
 		targets = slices.Clone(targets)
@@ -77,7 +101,7 @@ func targetsOf(target ast.Expr) (targets []ast.Expr, isGroup bool) {
 
 // bindAliases gives names to a value or its parts, with no variable in between.
 func (t *ASTTransformer) bindAliases(target ast.Expr, value Value) {
-	t.unpack(target, value, func(target ast.Expr, value Value) { t.createVariable(t.nameOf(target), value) })
+	t.unpack(target, value, func(target ast.Expr, value Value) { t.createVariable(t.nameOf(target), t.settled(value)) })
 }
 
 func (t *ASTTransformer) nameOf(target ast.Expr) string {
@@ -92,18 +116,36 @@ func (t *ASTTransformer) nameOf(target ast.Expr) string {
 
 // assign stores a value in a target. The first assignment to a name declares it.
 func (t *ASTTransformer) assign(target ast.Expr, value Value) {
-	name, isName := target.(*ast.Name)
-	if !isName || t.frame.names[string(name.Id)] != nil {
-		t.store(t.buildTarget(target), value)
+	node, isName := target.(*ast.Name)
+	if !isName {
+		place := t.buildTarget(target)
+		t.checkRowTarget(target, place, value)
+		t.store(place, value)
 		return
 	}
-	if kindOf(value) == NumPyArray || value == nil {
-		panic(t.mistake(diag.Type, "A variable cannot hold %s. %s", Describe(value), map[bool]string{
-			true:  "Does the function on the right lack a `return`?",
-			false: "Make it a ti.Vector or a ti.Matrix, pass it as an ndarray, or name it with ti.static.",
-		}[value == nil]))
+	name := string(node.Id)
+	switch local := t.frame.names[name]; {
+	case local != nil && isArrayLike(local.value):
+		t.rebind(name, value)
+	case local != nil:
+		t.store(t.buildTarget(target), value)
+	case value == nil:
+		panic(t.mistake(diag.Type, "A variable cannot hold None. Does the function on the right lack a `return`?"))
+	case kindOf(value) == NumPyArray:
+		t.createVariable(name, t.named(value.(*Object)))
+	default:
+		t.noteRecordCopy(t.createVariable(name, t.copyToVariables(name, value)).value)
 	}
-	t.createVariable(string(name.Id), t.copyToVariables(string(name.Id), value))
+}
+
+// noteRecordCopy remembers the variables of a record, which in NumPy would be a view of its array.
+func (t *ASTTransformer) noteRecordCopy(variables Value) {
+	if s, isStruct := variables.(*Struct); isStruct && s.isRecord {
+		t.mapLeaves(s, func(leaf Value) Value {
+			t.recordCopies[t.flatten(nil, leaf, 0)[0].(*place).variable] = true
+			return nil
+		})
+	}
 }
 
 // buildTarget evaluates an expression that is about to be changed.
@@ -116,6 +158,20 @@ func (t *ASTTransformer) buildTarget(target ast.Expr) Value {
 	return t.buildExpr(target)
 }
 
+// checkRowTarget refuses a number for a whole row that is named without a slice: more likely an index is missing.
+func (t *ASTTransformer) checkRowTarget(node ast.Expr, target, value Value) {
+	subscript, isSubscript := node.(*ast.Subscript)
+	if row, isArray := target.(*array); !isSubscript || !isArray || !row.isView || !isScalar(value) {
+		return
+	}
+	if key, isIndex := subscript.Slice.(*ast.Index); isIndex {
+		if parts, _ := targetsOf(key.Value); !slices.ContainsFunc(parts, isEllipsis) {
+			panic(t.mistake(diag.Index, "This subscript has too few indices for one element. If the number is meant "+
+				"for the whole row, say so with a slice, as in a[i, :]."))
+		}
+	}
+}
+
 func (t *ASTTransformer) refuseParameter(name string) {
 	if local := t.frame.names[name]; local != nil && local.parameter {
 		panic(t.mistake(diag.Syntax, "The parameter %q cannot be assigned in %s. Copy it to a new variable first.",
@@ -125,11 +181,17 @@ func (t *ASTTransformer) refuseParameter(name string) {
 
 func (t *ASTTransformer) buildAugAssign(n *ast.AugAssign) {
 	target := t.buildTarget(n.Target)
-	t.update(binaryOperators[n.Op], target, t.buildValue(n.Value))
+	operand := t.buildValue(n.Value)
+	t.checkRowTarget(n.Target, target, operand)
+	t.update(binaryOperators[n.Op], target, operand)
 }
 
 func (t *ASTTransformer) update(o *operator, target, operand Value) {
-	switch {
+	switch picked, isChoice := target.(*choice); {
+	case isChoice:
+		picked.branch(t, func(option Value) { t.update(o, option, operand) })
+	case isArray(target) && o != matMul:
+		t.assignArray(target.(*array), operand, func(element, value Value) { t.update(o, element, value) })
 	case kindOf(target) == Opaque:
 		// An object may stand for storage of its own, and take the update through __iadd__ and its kin.
 		if len(t.items(t.python(Builtin("overload"), "i"+strings.TrimSuffix(string(o.name), "_"), int64(0), target, operand))) == 0 {

@@ -41,6 +41,8 @@ func (t *ASTTransformer) attribute(owner Value, name string) Value {
 		return t.numericAttribute(v, name, "scalar", nil)
 	case *array:
 		return t.arrayAttribute(v, name)
+	case *choice:
+		return v.each(t, func(option Value) Value { return t.attribute(option, name) })
 	case *cellList:
 		return t.requireMethod("list", name, v, nil)
 	case *List, *Dict:
@@ -52,6 +54,9 @@ func (t *ASTTransformer) attribute(owner Value, name string) Value {
 	case Builtin:
 		return t.lastingAttribute(v, name)
 	case *Object:
+		if v.Kind == HeldArray {
+			return t.heldAttribute(v, name)
+		}
 		if v.Kind == Module {
 			return t.lastingAttribute(v, name)
 		}
@@ -188,26 +193,4 @@ func (t *ASTTransformer) methodsOf(s *Struct) *Dict {
 		t.attributes[key] = t.python(Builtin("struct_methods"), s.Methods)
 	}
 	return t.dict(t.attributes[key])
-}
-
-func (t *ASTTransformer) arrayAttribute(a *array, name string) Value {
-	storage := a.storage()
-	switch name {
-	case "shape":
-		extents := make([]Value, storage.Rank)
-		for axis := range extents {
-			extents[axis] = storage.Extent(axis)
-		}
-		return Tuple(extents...)
-	case "ndim":
-		return int64(storage.Rank)
-	case "dtype":
-		return storage.Type
-	case "grad":
-		if a.buffer.Grad == nil {
-			panic(t.mistake(diag.Compilation, "The ndarray %q has no gradient. Create it with needs_grad=True.", storage.Name))
-		}
-		return &array{a.buffer.Grad}
-	}
-	return t.requireMethod("ndarray", name, a, []string{"shape", "ndim", "dtype", "grad"})
 }

@@ -2,6 +2,7 @@ package transform
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/go-python/gpython/ast"
 
@@ -39,9 +40,17 @@ func (t *ASTTransformer) isCheap(block *ir.Block) bool {
 	})
 }
 
-// join declares variables in the current block, and has each branch store its value in them.
-func (t *ASTTransformer) join(branches []branch) Value {
+// join declares variables in the current block, and has each branch store its value in them. born is how many
+// instructions there were before the branches.
+func (t *ASTTransformer) join(branches []branch, born int) Value {
 	result := t.declareCommon(mapped(branches, func(b branch) Value { return b.value }))
+	t.mapLeaves(result, func(leaf Value) Value {
+		if bornAt(leaf) > born {
+			panic(t.mistake(diag.Type, "%s cannot leave the branch that made it, nor a function that can return "+
+				"early. Make it before the choice, and pass it in.", strings.ToUpper(Describe(leaf)[:1])+Describe(leaf)[1:]))
+		}
+		return leaf
+	})
 	for _, b := range branches {
 		t.within(b.block, func() {
 			defer t.guardSite(b.site).Exit()
@@ -49,6 +58,21 @@ func (t *ASTTransformer) join(branches []branch) Value {
 		})
 	}
 	return result
+}
+
+// bornAt returns how many instructions there were when a value that may use them, and that no variable can hold, was made.
+func bornAt(v Value) int {
+	switch v := v.(type) {
+	case *array:
+		if !v.isShared() {
+			return v.born
+		}
+	case *choice:
+		return v.born
+	case *iterator:
+		return v.born
+	}
+	return 0
 }
 
 // declareCommon declares variables that can hold any of the values.
@@ -93,7 +117,12 @@ func (t *ASTTransformer) declareNumeric(values []Value) Value {
 			panic(t.cannotJoin(widest, v))
 		}
 		// The conversions that this emits are not needed, and their operands are not in scope here.
-		t.detached(func() { v = t.runTime(v) })
+		t.detached(func() {
+			if isArray(v) {
+				v = t.nested(v)
+			}
+			v = t.runTime(v)
+		})
 		if shapeOf(widest) == nil {
 			widest = v
 		} else if shapeOf(v) != nil && !slices.Equal(shapeOf(widest), shapeOf(v)) {
@@ -128,7 +157,7 @@ func (t *ASTTransformer) choose(condition *ir.Instr, then, otherwise branch) Val
 		t.splice(otherwise.block)
 		return t.selectValue(condition, then.value, otherwise.value)
 	}
-	result := t.join([]branch{then, otherwise})
+	result := t.join([]branch{then, otherwise}, t.b.Count)
 	t.emitIf(condition, then.block, otherwise.block)
 	return t.snapshot(result)
 }

@@ -139,9 +139,9 @@ func init() {
 	definePositional("ti.ndrange", (*ASTTransformer).newNDRange)
 	define("ti.grouped", "x", func(t *ASTTransformer, a []Value) Value {
 		switch a[0].(type) {
-		case *NDRange, *array:
+		case *NDRange, *array, *choice:
 		default:
-			if kind := kindOf(a[0]); kind != Field && kind != SNode {
+			if kind := kindOf(a[0]); kind != Field && kind != SNode && kind != HeldArray {
 				panic(t.mistake(diag.Type, "ti.grouped takes a field, an ndarray or ti.ndrange, but this is %s.", Describe(a[0])))
 			}
 		}
@@ -162,6 +162,9 @@ func init() {
 }
 
 func (t *ASTTransformer) anyOrAll(o *operator, v Value) Value {
+	if a, isArray := v.(*array); isArray {
+		return t.quantifyArray(o, a)
+	}
 	if !IsStatic(v) {
 		return t.quantify(o, v)
 	}
@@ -189,8 +192,19 @@ func (t *ASTTransformer) length(a []Value) Value {
 	case *Struct:
 		return int64(len(v.Names))
 	case *array:
-		if v.buffer.Rank > 0 {
-			return v.storage().Extent(0)
+		if v.rank() > 0 {
+			return extentValue(v.axes[0].extent)
+		}
+	case *choice:
+		return v.each(t, func(option Value) Value { return t.length([]Value{option}) })
+	case *Object:
+		if v.Kind == HeldArray {
+			return t.length([]Value{t.heldArray(v)})
+		}
+		if v.Kind == Field {
+			if shape := t.container(v).Layout.Shape(); len(shape) > 0 {
+				return shape[0]
+			}
 		}
 	}
 	if !IsStatic(a[0]) {

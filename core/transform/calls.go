@@ -68,6 +68,8 @@ func (t *ASTTransformer) call(callee Value, args []Value, keywords []Keyword) Va
 			return t.callFunction(t.function(c.Callee.(*Object)), prepend(c.Receiver, args), keywords, true)
 		}
 		return t.call(c.Callee, prepend(c.Receiver, args), keywords)
+	case *choice:
+		return t.callChoice(c, args, keywords)
 	case containerMethod:
 		return t.callContainerMethod(string(c), args, keywords)
 	case *Object:
@@ -81,6 +83,11 @@ func (t *ASTTransformer) call(callee Value, args []Value, keywords []Keyword) Va
 		}
 		if c.Kind == Function {
 			return t.callFunction(t.function(c), args, keywords, false)
+		}
+		if c.TypeName == "type" && len(args) == 1 && len(keywords) == 0 && isRunTime(args[0]) {
+			if to, isNumPys := t.python(Builtin("dtype"), c).(types.Type); isNumPys {
+				return t.cast(args[0], to)
+			}
 		}
 		return t.callPython(c, args, keywords)
 	}
@@ -106,7 +113,7 @@ func (t *ASTTransformer) callPython(callee Value, args []Value, keywords []Keywo
 	for _, value := range prepend(result, args) {
 		t.checkContainer(value)
 	}
-	return result
+	return t.noteFresh(result, args...)
 }
 
 func (t *ASTTransformer) changedAtRunTime() *diag.Error {

@@ -12,6 +12,14 @@ import (
 
 // scalar returns a run-time scalar. A Python number becomes a constant of the default type.
 func (t *ASTTransformer) scalar(v Value) *ir.Instr {
+	// A NumPy integer keeps its own type only if the default cannot hold it.
+	if object, isObject := v.(*Object); isObject && object.Kind == Number && intConstant(t.options.DefaultInt, v) == nil {
+		if own, isWide := wideNumPyIntegers[object.TypeName]; isWide {
+			if constant := intConstant(own, v); constant != nil {
+				return constant
+			}
+		}
+	}
 	switch v := plain(v).(type) {
 	case *ir.Instr:
 		return v
@@ -30,6 +38,8 @@ func (t *ASTTransformer) scalar(v Value) *ir.Instr {
 	}
 	panic(t.mistake(diag.Type, "Expected a scalar, but this is %s.", Describe(v)))
 }
+
+var wideNumPyIntegers = map[string]types.Type{"uint32": types.U32, "int64": types.I64, "uint64": types.U64}
 
 // floatConstant flushes a denormal to zero, as the running kernel does.
 func floatConstant(to types.Type, v float64) *ir.Instr {
@@ -67,8 +77,11 @@ func (t *ASTTransformer) cast(v Value, to types.Type) Value {
 	return t.each(v, func(element Value) Value { return t.convert(element, to) })
 }
 
-// each applies f to a scalar, or to each element of a matrix or a list.
+// each applies f to a scalar, or to each element of a matrix, a list or an array.
 func (t *ASTTransformer) each(v Value, f func(Value) Value) Value {
+	if isArithmetic(v) {
+		return t.mapArrays(func(x []Value) Value { return f(x[0]) }, v)
+	}
 	if isSequence(v) {
 		v = t.nested(v)
 	}
@@ -78,8 +91,11 @@ func (t *ASTTransformer) each(v Value, f func(Value) Value) Value {
 	return f(v)
 }
 
-// runTime returns a run-time scalar or matrix.
+// runTime returns a run-time scalar or matrix. An array stays one.
 func (t *ASTTransformer) runTime(v Value) Value {
+	if isArithmetic(v) {
+		return v
+	}
 	if isSequence(v) {
 		v = t.nested(v)
 	}
@@ -120,6 +136,9 @@ func (t *ASTTransformer) elementType(v Value) types.Type {
 	switch v := v.(type) {
 	case *place:
 		return v.dataType()
+	case *array:
+		t.requireNumbers(v, "This")
+		return v.scalarType()
 	case *Matrix:
 		if len(v.Elements) == 0 {
 			return types.I32

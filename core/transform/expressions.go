@@ -217,6 +217,8 @@ func (t *ASTTransformer) items(v Value) []Value {
 			items[i] = vector(v.Elements[i*columns : (i+1)*columns])
 		}
 		return items
+	case *array, *choice, *iterator:
+		return t.seriesItems(v)
 	case *Range:
 		return t.rangeItems(v)
 	case *NDRange:

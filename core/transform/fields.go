@@ -11,11 +11,6 @@ import (
 	"github.com/taichi-go/taichi_go/core/types"
 )
 
-// array is an ndarray parameter, or its gradient.
-type array struct{ buffer *ir.Buffer }
-
-func (a *array) storage() *ir.Storage { return a.buffer.Components[0].Storage }
-
 // field is a field or an SNode that the kernel uses.
 type field struct {
 	node    *ir.SNode  // the SNode, or the first place node of a field
@@ -158,7 +153,7 @@ func (t *ASTTransformer) fill(a []Value) Value {
 		assign(nil)
 		return nil
 	}
-	t.b.ForEach(ir.Loop{Parallel: t.region.depth == 0}, node, func(loop *ir.Instr) {
+	t.b.ForEach(ir.Loop{Parallel: t.region.isTop}, node, func(loop *ir.Instr) {
 		t.within(loop.Body(), func() { assign(loop.Body().Params) })
 	})
 	return nil
@@ -167,10 +162,6 @@ func (t *ASTTransformer) fill(a []Value) Value {
 // The functions of fields and SNodes.
 func init() {
 	define("field.fill", "self, val", (*ASTTransformer).fill)
-	define("ndarray.element_shape", "self", func(t *ASTTransformer, a []Value) Value {
-		// A list, as in Taichi, where programs compare it with one.
-		return &List{Items: intTuple(a[0].(*array).storage().ElementShape).Items, depth: t.region.depth}
-	})
 	define("ti.get_addr", "f, indices", func(t *ASTTransformer, a []Value) Value {
 		if kindOf(a[0]) == SNode && len(t.fieldOf(a[0]).placed) > 0 {
 			f := t.fieldOf(a[0])

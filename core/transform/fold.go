@@ -32,13 +32,13 @@ func (t *ASTTransformer) staticBinary(o *operator, a, b Value) Value {
 	}
 	for _, operand := range []Value{a, b} {
 		switch operand.(type) {
-		case *text, *array, *cellList, *Bound, *Range, *NDRange, *Grouped:
+		case *text, *choice, *iterator, *cellList, *Bound, *Range, *NDRange, *Grouped:
 			if !IsStatic(operand) {
 				return t.concatenate(o, a, b)
 			}
 		}
 	}
-	return t.python(o.name, a, b)
+	return t.noteFresh(t.python(o.name, a, b), a, b)
 }
 
 // concatenate joins strings that show run-time values. No other operator applies to what only Go can hold.

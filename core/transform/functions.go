@@ -37,14 +37,15 @@ func (t *ASTTransformer) callFunction(f *function, args []Value, keywords []Keyw
 func (t *ASTTransformer) pass(parameter Parameter, value Value) Value {
 	switch annotation := t.annotation(parameter.Annotation).(type) {
 	case Template, Ref:
-		return value
+		return t.settled(value)
 	case *ArrayType:
-		t.checkArray(parameter.Name, annotation, value)
-		return value
+		return t.checkArray(parameter.Name, annotation, value)
 	case types.Type:
 		value = t.cast(t.checkArgument(parameter.Name, isOperand(value), "a number", value), annotation)
 	case *MatrixType:
-		if isSequence(value) {
+		if a, isArray := value.(*array); isArray && slices.Min(annotation.Shape) >= 0 {
+			value = t.asMatrix(a, annotation.Shape)
+		} else if isSequence(value) {
 			value = t.nested(value)
 		}
 		t.checkArgument(parameter.Name, fitsShape(shapeOf(value), annotation.Shape), describeShape(annotation.Shape), value)
@@ -69,24 +70,33 @@ func (t *ASTTransformer) checkArgument(name string, fits bool, wanted string, va
 	return value
 }
 
-func (t *ASTTransformer) checkArray(name string, wanted *ArrayType, value Value) {
-	given, isArray := value.(*array)
-	if !isArray {
-		panic(t.mistake(diag.Type, "The parameter %q takes an ndarray that is an argument of the kernel, but it was "+
-			"given %s.", name, Describe(value)))
+// checkArray returns the array that an argument stands for, if it suits its annotation.
+func (t *ASTTransformer) checkArray(name string, wanted *ArrayType, value Value) Value {
+	if picked, isChoice := value.(*choice); isChoice {
+		return picked.each(t, func(option Value) Value { return t.checkArray(name, wanted, option) })
 	}
-	storage := given.storage()
-	if wanted.Rank >= 0 && wanted.Rank != storage.Rank {
+	given := t.asArray(t.settled(value))
+	if given == nil {
+		panic(t.mistake(diag.Type, "The parameter %q takes an array, or a row or a slice of one, but it was given %s.",
+			name, Describe(value)))
+	}
+	if wanted.Rank >= 0 && wanted.Rank != given.rank() {
 		panic(t.mistake(diag.Type, "The parameter %q takes an ndarray with %s, but this one has %d.",
-			name, diag.Count(wanted.Rank, "axis", "axes"), storage.Rank))
+			name, diag.Count(wanted.Rank, "axis", "axes"), given.rank()))
 	}
-	sameShape := len(wanted.ElementShape) == 0 && len(storage.ElementShape) == 0 ||
-		len(wanted.ElementShape) > 0 && len(storage.ElementShape) > 0 && fitsShape(storage.ElementShape, wanted.ElementShape)
-	isOpen := wanted.Element == types.Void && len(wanted.ElementShape) == 0
-	if !isOpen && (!sameShape || len(wanted.ElementShape) == 0 && wanted.Element != storage.Type) {
+	if wanted.Element == types.Void && len(wanted.ElementShape) == 0 {
+		return given
+	}
+	if given.members != nil {
+		panic(t.mistake(diag.Type, "The parameter %q takes an ndarray of numbers, but this one holds structs.", name))
+	}
+	sameShape := len(wanted.ElementShape) == 0 && len(given.shape) == 0 ||
+		len(wanted.ElementShape) > 0 && len(given.shape) > 0 && fitsShape(given.shape, wanted.ElementShape)
+	if !sameShape || len(wanted.ElementShape) == 0 && wanted.Element != given.scalarType() {
 		panic(t.mistake(diag.Type, "The parameter %q takes an ndarray whose element is %s (%s), but here it is %s (%s).",
-			name, describeShape(wanted.ElementShape), wanted.Element, describeShape(storage.ElementShape), storage.Type))
+			name, describeShape(wanted.ElementShape), wanted.Element, describeShape(given.shape), given.scalarType()))
 	}
+	return given
 }
 
 func (t *ASTTransformer) buildReturn(n *ast.Return) flow {
@@ -114,11 +124,11 @@ func (t *ASTTransformer) snapshotResult(value Value) Value {
 		return value
 	}
 	return t.mapLeaves(value, func(leaf Value) Value {
-		loaded := t.load(leaf)
+		loaded := t.load(t.settled(leaf))
 		if isNumeric(leaf) {
 			scalars := t.flatten(nil, loaded, 0)
 			for k, element := range t.flatten(nil, leaf, 0) {
-				if p, isPlace := element.(*place); isPlace && p.buffer != nil {
+				if p, isPlace := element.(*place); isPlace && p.buffer != nil && !p.isConstant {
 					t.returnedFrom[scalars[k].(*ir.Instr)] = p
 				}
 			}
@@ -164,7 +174,7 @@ func (t *ASTTransformer) finishInlined(end flow, start int) Value {
 			returns[k].block = body
 		}
 	}
-	result := t.join(returns)
+	result := t.join(returns, frame.born)
 	scope := t.b.Emit(&ir.Instr{Op: ir.Scope, Blocks: []*ir.Block{body}})
 	for _, r := range returns {
 		if r.block != body {
@@ -190,13 +200,14 @@ func (t *ASTTransformer) checkFallsOff(returnsValues bool) {
 func (t *ASTTransformer) callReal(f *function, values []Value) Value {
 	var args []*ir.Instr
 	var key any = f
+	values = slices.Clone(values)
 	for k, parameter := range f.Parameters {
 		switch annotation := t.annotation(parameter.Annotation).(type) {
 		case Template:
 			key = [2]any{key, t.templateKey(parameter.Name, values[k])}
 		case *ArrayType:
-			t.checkArray(parameter.Name, annotation, values[k])
-			key = [2]any{key, values[k].(*array).buffer}
+			values[k] = t.checkArray(parameter.Name, annotation, values[k])
+			key = [2]any{key, t.templateKey(parameter.Name, values[k])}
 		case Ref:
 			to, p := t.dataType(annotation.Type), t.placeOf(values[k])
 			t.checkArgument(parameter.Name, p.dataType() == to, "a variable of type "+to.String(), p)
@@ -219,7 +230,14 @@ func (t *ASTTransformer) callReal(f *function, values []Value) Value {
 
 func (t *ASTTransformer) templateKey(name string, value Value) any {
 	if given, isArray := value.(*array); isArray {
-		return given.buffer
+		if !given.isShared() {
+			panic(t.mistake(diag.Type, "A ti.real_func takes only whole arrays, but %q was given %s. Make the function "+
+				"a ti.func, or pass the array and the indices.", name, given.describe()))
+		}
+		if given.memory.buffer != nil && !given.isFlat {
+			return given.memory.buffer
+		}
+		return given.cells
 	}
 	t.checkArgument(name, IsStatic(value), "something that is known while compiling", value)
 	return [2]any{Describe(value), dictKey(value)}
@@ -236,7 +254,7 @@ func (t *ASTTransformer) buildReal(f *function, key any, values []Value) *ir.Fun
 		}
 		t.nextLoop = config
 	}()
-	t.enter(region{block: callee.Body, depth: caller.depth + 1})
+	t.enter(region{block: callee.Body, depth: caller.depth + 1, inFunction: true})
 	t.inFrame(f, realFrame, func() {
 		for k, parameter := range f.Parameters {
 			t.declParameter(parameter, values[k])

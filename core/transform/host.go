@@ -35,7 +35,7 @@ type Object struct {
 	TypeName string // of its class
 	Kind     Kind
 	// Detail is a bool, int64, *big.Int or float64 for a Number, a *Bound for a Method, a *layout.Tree for a
-	// Tree, and for an Annotation a *MatrixType, *StructType, *ArrayType, Template or Ref.
+	// Tree, the identity of a HeldArray as an int64, and for an Annotation a *MatrixType, *StructType, *ArrayType, Template or Ref.
 	Detail any
 }
 
@@ -51,6 +51,7 @@ const (
 	NamedTuple Kind = "named_tuple" // a Sequence that is never copied into variables, where it would lose its names
 	Mapping    Kind = "mapping"
 	NumPyArray Kind = "array"
+	HeldArray  Kind = "ndarray" // a ti.ndarray, with the way to it: there is one Object for each way
 	Annotation Kind = "annotation"
 	Function   Kind = "function" // a ti.func, ti.pyfunc or ti.real_func
 	Method     Kind = "method"   // a Function or a Builtin, with its first argument
@@ -105,6 +106,7 @@ type ArrayType struct {
 	Rank         int // negative if open
 	NeedsGrad    bool
 	Clamp        bool
+	Interleaved  bool // with the other members of its records
 }
 
 // Template is ti.template().

@@ -10,11 +10,17 @@ import (
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/layout"
 	"github.com/taichi-go/taichi_go/core/types"
+	"github.com/taichi-go/taichi_go/pyfront"
 )
 
 // writtenNegative is a key such as the -1 of a[i, -1], which counts from the end. A negative number that is
 // computed does not, even while compiling: the stencil x[i + k] must not wrap around where i happens to be static.
 type writtenNegative int64
+
+// ellipsis is the key `...` of an array.
+type ellipsis struct{}
+
+func isEllipsis(node ast.Expr) bool { return pyfront.Kind(node) == "ellipsis" }
 
 // buildKeys spreads the subscript of a field, an array or a matrix into one key for each axis.
 func (t *ASTTransformer) buildKeys(node ast.Slicer) []Value {
@@ -26,10 +32,12 @@ func (t *ASTTransformer) buildKeys(node ast.Slicer) []Value {
 		}
 		return keys
 	case *ast.Index:
-		if parts, _ := targetsOf(n.Value); slices.ContainsFunc(parts, func(e ast.Expr) bool { return asNegative(e) < 0 }) {
+		if parts, _ := targetsOf(n.Value); slices.ContainsFunc(parts, func(e ast.Expr) bool { return asNegative(e) < 0 || isEllipsis(e) }) {
 			for _, part := range parts {
 				if negative := asNegative(part); negative < 0 {
 					keys = append(keys, negative)
+				} else if isEllipsis(part) {
+					keys = append(keys, ellipsis{})
 				} else {
 					keys = t.flatten(keys, Tuple(t.buildItems([]ast.Expr{part})...), 0)
 				}
@@ -67,7 +75,7 @@ func (t *ASTTransformer) indexValue(key Value) *ir.Instr {
 	case writtenNegative:
 		return index(int(key))
 	case Slice:
-		panic(t.mistake(diag.Syntax, "A field or an ndarray cannot be sliced in a kernel. Loop over its elements."))
+		panic(t.mistake(diag.Syntax, "A field cannot be sliced in a kernel, as an ndarray can. Loop over its elements."))
 	}
 	if !isScalar(key) || t.elementType(key).IsFloat() {
 		panic(t.mistake(diag.Type, "An index must be an integer, but this is %s. Use int() or ti.floor(x, int).", Describe(key)))
@@ -80,17 +88,6 @@ func (t *ASTTransformer) toIndexType(v Value) *ir.Instr {
 		panic(t.mistake(diag.Type, "An index is an i32, which cannot hold %d.", n))
 	}
 	return t.convert(v, types.I32)
-}
-
-func (t *ASTTransformer) arrayItem(a *array, keys []Value) Value {
-	storage, indices := a.storage(), mapped(keys, t.indexValue)
-	// Under boundary="clamp" a negative index means the first element.
-	if len(keys) == storage.Rank && !a.buffer.Clamp {
-		for axis, key := range keys {
-			indices[axis] = t.fromEnd(key, indices[axis], storage.Extent(axis), len(keys))
-		}
-	}
-	return t.element(a.buffer, storage.ElementShape, indices, "ndarray "+a.buffer.Name)
 }
 
 // fieldAt is fieldItem for keys as the user wrote them. The members of a struct may differ in shape and offset.

@@ -1,18 +1,20 @@
 package transform
 
 import (
+	"slices"
+
 	"github.com/go-python/gpython/ast"
 
 	"github.com/taichi-go/taichi_go/core/diag"
 	"github.com/taichi-go/taichi_go/core/ir"
-	"github.com/taichi-go/taichi_go/core/types"
 )
 
 // loop is a loop that is being built.
 type loop struct {
-	instr  *ir.Instr // nil if it is unrolled
-	depth  int       // of run-time blocks around it
-	broken bool
+	instr, outermost *ir.Instr // what a `continue` and a `break` go to; nil if it is unrolled
+	over             Value     // of a `for`
+	unrolled         *unrolled
+	broken           bool
 	// strict is set for a loop that the language says is parallel. Others that happen to stand at the top level
 	// (in an inlined function, or under a constant `if`) become serial if a jump leaves them.
 	strict bool
@@ -39,9 +41,9 @@ func (t *ASTTransformer) refuseElse(orelse []ast.Stmt) {
 
 func (t *ASTTransformer) buildWhile(n *ast.While) flow {
 	t.refuseElse(n.Orelse)
-	l := &loop{depth: t.region.depth}
+	l := new(loop)
 	t.b.While(func(instr *ir.Instr) {
-		l.instr = instr
+		l.instr, l.outermost = instr, instr
 		t.within(instr.Body(), func() {
 			defer t.variableScopeGuard().Exit()
 			if holds := t.condition(t.buildValue(n.Test)); !holds.Is(1) {
@@ -71,104 +73,43 @@ func (t *ASTTransformer) buildFor(n *ast.For) flow {
 	if isGrouped {
 		iterable = grouped.Of
 	}
+	if a, isArray := iterable.(*array); isArray && !isGrouped {
+		t.checkLoopOver(a, n.Target)
+	}
 	space := t.space(iterable)
-	if targets, _ := targetsOf(n.Target); len(targets) != space.rank && !isGrouped && space.rank+len(targets) > 1 {
+	if targets, _ := targetsOf(n.Target); len(targets) != space.rank && !isGrouped && space.item == nil && space.rank+len(targets) > 1 {
 		panic(t.mistake(diag.Syntax, "The loop names %s, but %s has %s. Name one for each axis, or use ti.grouped.",
 			diag.Count(len(targets), "index", "indices"), Describe(iterable), diag.Count(space.rank, "axis", "axes")))
 	}
-	config.Parallel = t.region.depth == 0 && !config.serial
-	l := &loop{depth: t.region.depth, strict: t.frame.kind == kernelFrame && t.frame.constantIfs == 0}
-	body := func(instr *ir.Instr) {
-		l.instr = instr
-		t.within(instr.Body(), func() {
-			if config.Parallel {
-				t.region.parallel = instr
-			}
-			defer t.variableScopeGuard().Exit()
-			t.bindIndices(n.Target, space, instr.Body().Params, isGrouped)
-			t.inLoop(l, func() { t.buildBody(n.Body) })
-		})
-	}
-	if space.node != nil {
-		t.b.ForEach(config.Loop, space.node, body)
-	} else {
-		t.b.For(config.Loop, space.bounds, body)
-	}
+	config.Parallel = t.region.isTop && !config.serial
+	l := &loop{over: iterable, strict: t.frame.kind == kernelFrame && t.frame.constantIfs == 0}
+	t.loopOver(space, config.Loop, l, func(indices []*ir.Instr) {
+		defer t.variableScopeGuard().Exit()
+		t.bindIndices(n.Target, space, indices, isGrouped)
+		t.inLoop(l, func() { t.buildBody(n.Body) })
+	})
 	return onward
 }
 
-// space is what a run-time `for` runs over: a box, or the active cells of a node.
-type space struct {
-	rank        int
-	bounds      []*ir.Instr
-	node        *ir.SNode
-	start, step *ir.Instr // of a range with a step, whose bounds count the iterations
-	mayShadow   bool
-}
-
-func (t *ASTTransformer) space(iterable Value) (s space) {
-	switch v := iterable.(type) {
-	case *Range:
-		s = t.rangeSpace(v)
-	case *NDRange:
-		s = space{rank: len(v.Bounds) / 2, bounds: mapped(v.Bounds, t.bound), mayShadow: true}
-	case *array:
-		s.rank = v.buffer.Rank
-		for axis := range s.rank {
-			s.bounds = append(s.bounds, index(0), v.storage().Extent(axis))
-		}
-	default:
-		if kind := kindOf(v); kind != Field && kind != SNode {
-			panic(t.mistake(diag.Type, "A `for` runs over range(), ti.ndrange(), a field or an ndarray, but this is %s. "+
-				"To unroll a loop over it, write `for x in ti.static(...)`.", Describe(v)))
-		}
-		s.node = t.container(v)
-		s.rank = len(s.node.Layout.UsedAxes())
+// checkLoopOver refuses `for x in row`, which could mean Taichi's indices or NumPy's values. A function that is given
+// a row takes it as it does any ndarray.
+func (t *ASTTransformer) checkLoopOver(a *array, target ast.Expr) {
+	isParameter := slices.ContainsFunc(t.frame.function.Parameters, func(p Parameter) bool { return t.frame.names[p.Name].value == a })
+	if _, isGroup := targetsOf(target); !isGroup && !a.isShared() && !isParameter {
+		panic(t.mistake(diag.Syntax, "A `for` over an ndarray gives indices, and one over a NumPy array values. Say which "+
+			"is meant for %s: `for k in range(len(a))` or `for k, value in enumerate(a)`.", a.describe()))
 	}
-	if s.rank == 0 {
-		return space{bounds: []*ir.Instr{index(0), index(1)}}
-	}
-	return s
-}
-
-func (t *ASTTransformer) bound(v Value) *ir.Instr {
-	if _, isInt := hostInt(v); isInt {
-		return t.toIndexType(v)
-	}
-	in := t.scalar(v)
-	if in.Type.IsFloat() || in.Op != ir.Const && types.Promote(in.Type, types.I32) != types.I32 {
-		t.warn("Warning", "The index of a loop is an i32, so this %s bound is cast to i32.", in.Type)
-	}
-	return t.b.Cast(in, types.I32)
-}
-
-func (t *ASTTransformer) rangeSpace(r *Range) space {
-	start, stop, step := t.bound(r.Start), t.bound(r.Stop), t.bound(r.Step)
-	if step.Is(1) {
-		return space{rank: 1, bounds: []*ir.Instr{start, stop}}
-	}
-	b := &t.b
-	if nonZero := b.OpInt(ir.Ne, step, 0); !nonZero.Is(1) {
-		b.Assert(nonZero, ir.Failure, []ir.Part{{Text: "The step of a range must not be zero."}})
-	}
-	// In 64 bits the distance cannot overflow. The ceiling of a quotient is minus the floor of its negation.
-	wide := func(in *ir.Instr) *ir.Instr { return b.Cast(in, types.I64) }
-	count := b.Op(ir.Neg, b.Op(ir.FloorDiv, b.Op(ir.Sub, wide(start), wide(stop)), wide(step)))
-	count = b.OpInt(ir.Min, b.OpInt(ir.Max, count, 0), 1<<31-1)
-	return space{rank: 1, bounds: []*ir.Instr{index(0), b.Cast(count, types.I32)}, start: start, step: step}
 }
 
 func (t *ASTTransformer) bindIndices(target ast.Expr, s space, counters []*ir.Instr, isGrouped bool) {
-	indices := mapped(counters[:s.rank], func(counter *ir.Instr) Value {
-		if s.step != nil {
-			return t.b.Op(ir.Add, s.start, t.b.Op(ir.Mul, counter, s.step))
-		}
-		return counter
-	})
+	indices := mapped(counters, func(counter *ir.Instr) Value { return counter })
 	var value Value = Tuple(indices...)
-	if _, isGroup := targetsOf(target); isGrouped || s.rank == 0 {
+	switch _, isGroup := targetsOf(target); {
+	case s.item != nil:
+		value = t.snapshot(s.item(counters[0]))
+	case isGrouped || s.rank == 0:
 		value = vector(indices)
-	} else if !isGroup {
+	case !isGroup:
 		value = indices[0]
 	}
 	t.labelLoop(target, value)
@@ -177,32 +118,13 @@ func (t *ASTTransformer) bindIndices(target ast.Expr, s space, counters []*ir.In
 		if !s.mayShadow && name != "_" && t.frame.names[name] != nil {
 			panic(t.mistake(diag.Syntax, "%q is already a variable here. Give the loop's index another name.", name))
 		}
-		t.createVariable(name, t.copyToVariables(name, value))
-	})
-}
-
-func (t *ASTTransformer) buildStaticFor(n *ast.For, iterable Value) flow {
-	items := t.items(iterable)
-	if limit := t.options.UnrollWarning; limit > 0 && len(items) > limit {
-		t.warn("SyntaxWarning", "This loop is unrolled more than %d times, so the kernel may be slow to compile. "+
-			"Leave out ti.static, or raise unrolling_limit in ti.init (0 for no limit).", limit)
-	}
-	next := onward
-	t.inLoop(&loop{depth: t.region.depth}, func() {
-		for _, item := range items {
-			scope := t.variableScopeGuard()
-			t.bindAliases(n.Target, item)
-			next = t.buildBody(n.Body)
-			scope.Exit()
-			if next == jumped || next == staticBreak {
-				return
-			}
+		variable := t.createVariable(name, t.copyToVariables(name, value)).value
+		if s.item != nil {
+			t.noteRecordCopy(variable)
+		} else if first := t.flatten(nil, variable, 0); len(first) > 0 {
+			t.holdsIndices[first[0].(*place).variable] = true
 		}
 	})
-	if next == jumped {
-		return jumped
-	}
-	return onward
 }
 
 // innermostLoop finds the loop that a `break` or a `continue` is about.
@@ -210,29 +132,24 @@ func (t *ASTTransformer) innermostLoop(keyword string) *loop {
 	if len(t.frame.loops) == 0 {
 		panic(t.mistake(diag.Syntax, "`%s` is outside any loop.", keyword))
 	}
-	l := t.frame.loops[len(t.frame.loops)-1]
-	if l.instr == nil && l.depth != t.region.depth {
-		panic(t.mistake(diag.Syntax, "A static loop is unrolled while compiling, so `%s` in it cannot depend on a "+
-			"run-time condition. Make the condition static, or the loop a run-time one.", keyword))
-	}
-	return l
+	return t.frame.loops[len(t.frame.loops)-1]
 }
 
 func (t *ASTTransformer) buildBreak() flow {
 	l := t.innermostLoop("break")
-	if l.instr == nil {
-		return staticBreak
+	if u := l.unrolled; u != nil {
+		return t.jump(u, &u.whole, staticBreak)
 	}
 	t.leave(l, "break")
 	l.broken = true
-	t.b.Break(l.instr)
+	t.b.Break(l.outermost)
 	return jumped
 }
 
 func (t *ASTTransformer) buildContinue() flow {
 	l := t.innermostLoop("continue")
-	if l.instr == nil {
-		return staticContinue
+	if u := l.unrolled; u != nil {
+		return t.jump(u, &u.iteration, staticContinue)
 	}
 	t.b.Continue(l.instr)
 	return jumped

@@ -58,6 +58,9 @@ func init() {
 			if len(keywords) > 0 {
 				return t.callPython(name, args, keywords)
 			}
+			if len(args) == 1 && isArray(args[0]) && args[0].(*array).rank() == 1 {
+				return t.reduceArray(o, args[0].(*array))
+			}
 			if len(args) == 1 && !isScalar(args[0]) {
 				args = t.items(args[0])
 			}

@@ -88,6 +88,9 @@ func (t *ASTTransformer) callMatrixType(m *MatrixType, args []Value, keywords []
 	if len(keywords) > 0 {
 		panic(t.mistake(diag.Syntax, "A vector or matrix type takes no argument by name."))
 	}
+	if len(args) == 1 && isArray(args[0]) && !isVectorLike(args[0]) {
+		args = []Value{t.asMatrix(args[0].(*array), m.Shape)}
+	}
 	count, scalars := t.elementCount(m.Shape), t.flatten(nil, Tuple(args...), 0)
 	if len(args) == 1 && isScalar(args[0]) {
 		scalars = slices.Repeat([]Value{t.load(args[0])}, count)

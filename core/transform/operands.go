@@ -15,7 +15,7 @@ func (t *ASTTransformer) declOperand(name string, annotation Value, binding []Va
 		if present != true {
 			return nil
 		}
-		return t.declArrayArg(name+suffix, binding[0]).(*array).buffer
+		return t.declCells(name+suffix, binding[0], "").memory.buffer
 	}
 	buffer := declare("", true)
 	buffer.Grad = declare(".grad", binding[1])
@@ -27,7 +27,7 @@ func (t *ASTTransformer) declOperand(name string, annotation Value, binding []Va
 		buffer.Grad, buffer.Dual = nil, nil
 	}
 	if _, isArray := t.annotation(annotation).(*ArrayType); isArray {
-		return &array{buffer: buffer}
+		return t.whole(bufferCells(buffer))
 	}
 	component := int64(-1)
 	return t.assemble(annotation, func(scalar types.Type) *ir.Instr {

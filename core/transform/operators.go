@@ -60,6 +60,8 @@ func (t *ASTTransformer) binary(o *operator, a, b Value) Value {
 		return t.percentFormat(format, b)
 	}
 	switch {
+	case isArray(a) || isArray(b):
+		return t.arrayBinary(o, a, b)
 	case !isRunTime(a) && !isRunTime(b) && shapeOf(a) == nil && shapeOf(b) == nil:
 		return t.staticBinary(o, a, b)
 	case !isOperand(a) || !isOperand(b):
@@ -98,6 +100,9 @@ func (t *ASTTransformer) foreignBinary(o *operator, a, b Value) Value {
 // elementwise applies f to scalars, or to each position of matrices of one shape, among which scalars are repeated.
 // If any operand is a run-time value, f sees only run-time scalars.
 func (t *ASTTransformer) elementwise(f func(scalars []Value) Value, operands ...Value) Value {
+	if slices.ContainsFunc(operands, isArithmetic) {
+		return t.mapArrays(f, operands...)
+	}
 	var shape []int
 	static := allStatic(operands...)
 	operands = slices.Clone(operands)
@@ -192,6 +197,9 @@ func (t *ASTTransformer) buildUnaryOp(n *ast.UnaryOp) Value {
 var unaryNames = map[ast.UnaryOpNumber]Builtin{ast.UAdd: "pos", ast.USub: "neg", ast.Invert: "invert", ast.Not: "not_"}
 
 func (t *ASTTransformer) unary(op ast.UnaryOpNumber, v Value) Value {
+	if isArithmetic(v) && op != ast.Not {
+		return t.each(v, func(element Value) Value { return t.unary(op, element) })
+	}
 	switch v := t.load(v).(type) {
 	case *Matrix:
 		return v.with(func(element Value) Value { return t.unary(op, element) })
@@ -206,7 +214,7 @@ func (t *ASTTransformer) unary(op ast.UnaryOpNumber, v Value) Value {
 			return t.b.Op(ir.Not, t.condition(v))
 		}
 		return v
-	case *Struct, *array, *cellList:
+	case *Struct, *array, *choice, *iterator, *cellList:
 		panic(t.mistake(diag.Type, "This operator does not apply to %s.", Describe(v)))
 	}
 	if op == ast.Not {
@@ -268,6 +276,10 @@ func identity(v Value) Value {
 	case *Struct:
 		if v.Origin != nil {
 			return v.Origin
+		}
+	case *Object:
+		if v.Kind == HeldArray {
+			return [2]any{HeldArray, v.Detail}
 		}
 	}
 	return v

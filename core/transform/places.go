@@ -14,8 +14,9 @@ type memory struct {
 	variable *ir.Var
 	owner    *ir.Instr // the parallel loop whose iterations each have their own variable
 
-	buffer  *ir.Buffer
-	indices []*ir.Instr
+	buffer     *ir.Buffer
+	indices    []*ir.Instr
+	isConstant bool // of a table
 
 	site *ir.Site // of the subscript, so that a bad index is reported there
 }
@@ -24,6 +25,7 @@ type memory struct {
 type place struct {
 	*memory
 	component *ir.Instr // nil in a scalar variable
+	among     *choice   // if set, it is one of these places, and the rest only describes the first
 }
 
 func (p *place) location() ir.Place {
@@ -44,7 +46,7 @@ func index(n int) *ir.Instr { return ir.Int(types.I32, int64(n)) }
 func (m *memory) value(shape []int) Value {
 	if len(shape) == 0 {
 		if m.buffer != nil {
-			return &place{m, index(0)}
+			return &place{memory: m, component: index(0)}
 		}
 		return &place{memory: m}
 	}
@@ -54,7 +56,7 @@ func (m *memory) value(shape []int) Value {
 	}
 	matrix := &Matrix{Shape: shape, Elements: make([]Value, count), home: m}
 	for k := range matrix.Elements {
-		matrix.Elements[k] = &place{m, index(k)}
+		matrix.Elements[k] = &place{memory: m, component: index(k)}
 	}
 	return matrix
 }
@@ -67,6 +69,9 @@ func (t *ASTTransformer) declare(name string, element types.Type, shape []int) V
 
 // access emits an instruction on a place, at the place's own site and with the flags that apply to it.
 func (t *ASTTransformer) access(p *place, emit func(ir.Place) *ir.Instr) *ir.Instr {
+	if p.among != nil {
+		return t.accessAmong(p, emit)
+	}
 	if p.site != nil {
 		defer t.guardSite(p.site).Exit()
 	}
@@ -114,7 +119,7 @@ func (t *ASTTransformer) snapshot(v Value) Value {
 	if IsStatic(v) {
 		return v
 	}
-	return t.mapLeaves(v, t.load)
+	return t.mapLeaves(v, func(leaf Value) Value { return t.load(t.settled(leaf)) })
 }
 
 // mapLeaves copies a list, dict or struct, with f applied to each thing in it that is none of those.
@@ -126,7 +131,7 @@ func (t *ASTTransformer) mapLeaves(v Value, f func(Value) Value) Value {
 	case *Dict:
 		return &Dict{Keys: slices.Clone(v.Keys), Values: mapped(v.Values, inner), depth: t.region.depth}
 	case *Struct:
-		return &Struct{Names: v.Names, Members: mapped(v.Members, inner), Methods: v.Methods}
+		return &Struct{Names: v.Names, Members: mapped(v.Members, inner), Methods: v.Methods, isRecord: v.isRecord}
 	}
 	return f(v)
 }
@@ -135,7 +140,7 @@ func (t *ASTTransformer) mapLeaves(v Value, f func(Value) Value) Value {
 func (t *ASTTransformer) copyToVariables(name string, v Value) Value {
 	return t.mapLeaves(t.expand(v, 0), func(leaf Value) Value {
 		if !isNumeric(leaf) {
-			return leaf
+			return t.settled(leaf)
 		}
 		leaf = t.runTime(leaf)
 		variable := t.declare(name, t.elementType(leaf), shapeOf(leaf))
@@ -165,6 +170,13 @@ func (t *ASTTransformer) expand(v Value, depth int) Value {
 func (t *ASTTransformer) placeOf(target Value) *place {
 	switch target := target.(type) {
 	case *place:
+		if target.isConstant {
+			panic(t.mistake(diag.Syntax, "This is an entry of a NumPy array or a list that the kernel takes from Python, "+
+				"and so a constant. To change it, pass it as an argument, or keep it in a field or a ti.ndarray."))
+		}
+		if t.recordCopies[target.variable] {
+			t.warn("", "This changes a copy of a record, and not the array. Assign to a[i].member instead.")
+		}
 		return target
 	case *ir.Instr:
 		if origin := t.returnedFrom[target]; origin != nil {
@@ -180,6 +192,10 @@ func (t *ASTTransformer) placeOf(target Value) *place {
 // store assigns a value, which holds no unloaded place that the assignment could change, to a target.
 func (t *ASTTransformer) store(target, value Value) {
 	switch target := target.(type) {
+	case *array:
+		t.assignArray(target, value, t.store)
+	case *choice:
+		target.branch(t, func(option Value) { t.store(option, value) })
 	case *Matrix:
 		for k, element := range t.conform(value, target.Shape) {
 			t.store(target.Elements[k], element)
@@ -211,7 +227,9 @@ func (t *ASTTransformer) conform(value Value, shape []int) []Value {
 	if isScalar(value) {
 		return slices.Repeat([]Value{t.load(value)}, t.elementCount(shape))
 	}
-	if isSequence(value) {
+	if a, isArray := value.(*array); isArray {
+		value = t.asMatrix(a, shape)
+	} else if isSequence(value) {
 		value = t.nested(value)
 	}
 	matrix, isMatrix := value.(*Matrix)
@@ -251,7 +269,7 @@ func (t *ASTTransformer) atomic(op ir.Op, target Value, operands ...Value) Value
 		}
 	}
 	values := mapped(operands, func(operand Value) *ir.Instr { return t.implicitCast(operand, p.dataType()) })
-	private := p.variable != nil && p.variable.Ref == nil && p.owner == t.region.parallel
+	private := p.variable != nil && p.variable.Ref == nil && p.owner == t.region.parallel && p.among == nil
 	return t.access(p, func(location ir.Place) *ir.Instr {
 		if !private {
 			return t.b.Atomic(op, location, values...)

@@ -30,7 +30,7 @@ type frame struct {
 	function *function
 	kind     frameKind
 	callSite *ir.Site
-	depth    int // of run-time blocks around the function's body
+	born     int // how many instructions there were when it began
 
 	names    map[string]*binding
 	declared []string // innermost last
@@ -47,6 +47,7 @@ type frame struct {
 type binding struct {
 	value     Value
 	level     int
+	block     *ir.Block
 	parameter bool // of a kernel or a real function, so immutable
 	shadowed  *binding
 }
@@ -67,7 +68,7 @@ func (t *ASTTransformer) inFrame(f *function, kind frameKind, build func()) {
 			"if ti.static ends the recursion; use ti.real_func for recursion at run time.", MaxInlineDepth))
 	}
 	caller := t.frame
-	t.frame = &frame{function: f, kind: kind, callSite: t.b.Site, depth: t.region.depth, names: map[string]*binding{}}
+	t.frame = &frame{function: f, kind: kind, callSite: t.b.Site, born: t.b.Count, names: map[string]*binding{}}
 	t.budget.inlineDepth++
 	defer func() {
 		t.frame = caller
@@ -113,7 +114,7 @@ func (t *ASTTransformer) createVariable(name string, value Value) *binding {
 		}
 		panic(t.mistake(diag.Syntax, "%q is already defined in this block, and cannot be defined again.", name))
 	}
-	f.names[name] = &binding{value: value, level: f.level, shadowed: shadowed}
+	f.names[name] = &binding{value: value, level: f.level, block: t.region.block, shadowed: shadowed}
 	f.declared = append(f.declared, name)
 	return f.names[name]
 }

@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -12,7 +13,7 @@ import (
 // buildFunctionDef builds the kernel itself, the only def that is not reached through a call.
 func (t *ASTTransformer) buildFunctionDef(f *function, bindings []Value) {
 	t.kernel = ir.NewKernel(f.name(), t.options.Options)
-	t.enter(region{block: t.kernel.Body})
+	t.enter(region{block: t.kernel.Body, isTop: true})
 	t.inFrame(f, kernelFrame, func() {
 		t.kernel.Site = t.b.Site
 		if len(bindings) != len(f.Parameters) {
@@ -25,6 +26,7 @@ func (t *ASTTransformer) buildFunctionDef(f *function, bindings []Value) {
 		if t.buildBody(f.Tree.Def.Body) != jumped {
 			t.checkFallsOff(f.Returns != nil)
 		}
+		t.useTables()
 		t.freezeFields()
 	})
 }
@@ -102,8 +104,24 @@ func (t *ASTTransformer) declArrayArg(name string, binding Value) Value {
 	if passed, isArray := binding.(*array); isArray {
 		return passed
 	}
+	if t.frame.kind != kernelFrame {
+		panic(t.mistake(diag.Type, "The type of the ndarray %q is not known.", name))
+	}
+	return t.whole(t.declCells(name, binding, ""))
+}
+
+// declCells adds an array parameter, or for records one for each member. record is the name of the outermost.
+func (t *ASTTransformer) declCells(name string, binding Value, record string) *cells {
+	if s, isStruct := binding.(*Struct); isStruct && len(s.Members) > 0 {
+		members := &Struct{Names: s.Names, Methods: s.Methods}
+		for k, member := range s.Names {
+			members.Members = append(members.Members, t.declCells(name+"."+member, s.Members[k], cmp.Or(record, name)))
+		}
+		members.isRecord = t.kernel.Params[len(t.kernel.Params)-1].Record != ""
+		return recordCells(name, members)
+	}
 	spec, known := t.annotation(binding).(*ArrayType)
-	if !known || spec.Rank < 0 || spec.Element == types.Void || t.frame.kind != kernelFrame {
+	if !known || spec.Rank < 0 || spec.Element == types.Void {
 		panic(t.mistake(diag.Type, "The type of the ndarray %q is not known.", name))
 	}
 	t.elementCount(spec.ElementShape)
@@ -112,7 +130,10 @@ func (t *ASTTransformer) declArrayArg(name string, binding Value) Value {
 	if buffer.Grad != nil {
 		buffer.Grad.Clamp = spec.Clamp
 	}
-	return &array{buffer}
+	if spec.Interleaved {
+		t.kernel.Params[len(t.kernel.Params)-1].Record = record
+	}
+	return bufferCells(buffer)
 }
 
 func (t *ASTTransformer) matrixElement(m *MatrixType) types.Type {

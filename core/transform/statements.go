@@ -13,7 +13,7 @@ type flow uint8
 
 const (
 	onward         flow = iota
-	jumped              // every path has returned, or left or continued a run-time loop
+	jumped              // every path has returned or raised, or left or continued a run-time loop
 	endless             // nowhere, after `while True`; what follows is still built, so that its mistakes show
 	staticBreak         // out of the innermost unrolled loop
 	staticContinue      // on to its next iteration
@@ -64,6 +64,8 @@ func (t *ASTTransformer) buildStmt(node ast.Stmt) flow {
 		return t.buildBreak()
 	case *ast.Continue:
 		return t.buildContinue()
+	case *ast.Raise:
+		return t.buildRaise(n)
 	case *ast.Return:
 		return t.buildReturn(n)
 	default:
@@ -78,7 +80,7 @@ func (t *ASTTransformer) buildStmt(node ast.Stmt) flow {
 
 func (t *ASTTransformer) buildExprStmt(n *ast.ExprStmt) {
 	// `...` is a common way to write an empty body.
-	if pyfront.Kind(n.Value) != "ellipsis" {
+	if !isEllipsis(n.Value) {
 		t.buildExpr(n.Value)
 	}
 }
@@ -99,7 +101,9 @@ func (t *ASTTransformer) buildIf(n *ast.If) flow {
 	condition := t.condition(test)
 	var thenFlow, elseFlow flow
 	then := t.detached(func() { thenFlow = t.buildBody(n.Body) })
-	t.emitIf(condition, then, t.detached(func() { elseFlow = t.buildBody(n.Orelse) }))
+	otherwise := t.detached(func() { elseFlow = t.buildBody(n.Orelse) })
+	t.openExits()
+	t.emitIf(condition, then, otherwise)
 	if thenFlow == jumped && elseFlow == jumped {
 		return jumped
 	}
@@ -108,8 +112,8 @@ func (t *ASTTransformer) buildIf(n *ast.If) flow {
 
 // checkConstantCondition refuses what is always true to Python but was surely meant to be indexed or called.
 func (t *ASTTransformer) checkConstantCondition(test Value) {
-	_, isArray := test.(*array)
-	if kind := kindOf(test); isArray || kind == Field || kind == Function || kind == Method || shapeOf(test) != nil {
+	_, isChoice := test.(*choice)
+	if kind := kindOf(test); isArray(test) || isChoice || kind == Field || kind == Function || kind == Method || shapeOf(test) != nil {
 		t.condition(test)
 	}
 }

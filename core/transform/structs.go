@@ -83,6 +83,8 @@ func (t *ASTTransformer) structOf(mapping Value) *Struct {
 			member = t.structOf(value)
 		case *Struct:
 			member = t.snapshot(value)
+		case *array:
+			member = t.runTime(t.nested(value))
 		default:
 			member = t.runTime(value)
 		}

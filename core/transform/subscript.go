@@ -12,17 +12,34 @@ import (
 
 func (t *ASTTransformer) buildSubscript(n *ast.Subscript) Value {
 	owner := t.buildExpr(n.Value)
-	switch v := owner.(type) {
-	case *array:
-		return t.arrayItem(v, t.buildKeys(n.Slice))
-	case *Matrix:
-		return t.matrixItem(v, t.buildKeys(n.Slice))
-	case *Object:
-		if v.Kind == Field {
-			return t.fieldAt(t.field(v), t.buildKeys(n.Slice))
-		}
+	if takesIndices(owner) {
+		return t.itemAt(owner, t.buildKeys(n.Slice))
 	}
 	return t.subscript(owner, t.buildSlicer(n.Slice))
+}
+
+// takesIndices reports whether a subscript of a value is an index for each axis, and not a key of Python's.
+func takesIndices(owner Value) bool {
+	switch owner := owner.(type) {
+	case *array, *Matrix:
+		return true
+	case *choice:
+		return takesIndices(owner.options[0])
+	}
+	return kindOf(owner) == Field || kindOf(owner) == HeldArray
+}
+
+func (t *ASTTransformer) itemAt(owner Value, keys []Value) Value {
+	switch v := owner.(type) {
+	case *Matrix:
+		return t.matrixItem(v, keys)
+	case *choice:
+		return v.each(t, func(option Value) Value { return t.itemAt(option, keys) })
+	}
+	if a := t.asArray(t.settled(owner)); a != nil {
+		return t.arrayItem(a, keys)
+	}
+	return t.fieldAt(t.fieldOf(owner), keys)
 }
 
 func (t *ASTTransformer) buildSlicer(node ast.Slicer) Value {
@@ -44,11 +61,15 @@ func (t *ASTTransformer) buildSlicer(node ast.Slicer) Value {
 }
 
 func (t *ASTTransformer) subscript(owner, key Value) Value {
+	switch {
+	case takesIndices(owner), kindOf(owner) == NumPyArray && !IsStatic(t.foldedKey(key)):
+		return t.itemAt(owner, t.keys(key))
+	case isSequence(owner) && isRunTimeKey(key):
+		return t.pickFrom(owner, key)
+	}
 	switch owner := owner.(type) {
-	case *Matrix:
-		return t.matrixItem(owner, t.keys(key))
-	case *array:
-		return t.arrayItem(owner, t.keys(key))
+	case *choice:
+		return owner.each(t, func(option Value) Value { return t.subscript(option, key) })
 	case *List:
 		return t.listItem(owner, key)
 	case *Dict:
@@ -58,9 +79,6 @@ func (t *ASTTransformer) subscript(owner, key Value) Value {
 			return t.attribute(owner, name)
 		}
 	case *Object:
-		if owner.Kind == Field {
-			return t.fieldAt(t.field(owner), t.keys(key))
-		}
 		if isSequence(owner) || owner.Kind == Mapping {
 			key = t.staticKey(owner, key)
 		}
@@ -71,16 +89,21 @@ func (t *ASTTransformer) subscript(owner, key Value) Value {
 	return t.python(Builtin("getitem"), owner, key)
 }
 
-// staticKey checks the index into a container that exists only while compiling.
-func (t *ASTTransformer) staticKey(owner, key Value) Value {
+// foldedKey makes a constant integer a Python int.
+func (t *ASTTransformer) foldedKey(key Value) Value {
 	if in, ok := key.(*ir.Instr); ok {
 		if n, isConstant := in.IntValue(); isConstant {
 			return n
 		}
 	}
-	if !IsStatic(key) {
-		panic(t.mistake(diag.Type, "The index into %s must be known while compiling. Loop with ti.static, or keep "+
-			"the values in a ti.Vector, a field or an ndarray parameter.", Describe(owner)))
+	return key
+}
+
+// staticKey checks the key into a container that exists only while compiling.
+func (t *ASTTransformer) staticKey(owner, key Value) Value {
+	if key = t.foldedKey(key); !IsStatic(key) {
+		panic(t.mistake(diag.Type, "This index into %s must be known while compiling. At run time a list or a tuple "+
+			"takes one integer, and a NumPy array integers and slices.", Describe(owner)))
 	}
 	return key
 }
@@ -143,18 +166,23 @@ func (t *ASTTransformer) slicePositions(slice Slice, length int) []int {
 // element returns the place or the matrix of places at an index into a buffer.
 func (t *ASTTransformer) element(buffer *ir.Buffer, shape []int, indices []*ir.Instr, what string) Value {
 	if len(indices) != buffer.Rank {
-		hint := ""
-		if buffer.Rank == 0 {
-			hint = " Write [None]."
-		}
-		panic(t.mistake(diag.Index, "The %s has %s, but it was given %s.%s", what,
-			diag.Count(buffer.Rank, "axis", "axes"), diag.Count(len(indices), "index", "indices"), hint))
+		panic(t.indexCountMistake(what, buffer.Rank, len(indices)))
 	}
 	t.elementCount(shape)
 	return (&memory{buffer: buffer, indices: indices, site: t.b.Site}).value(shape)
 }
 
+func (t *ASTTransformer) indexCountMistake(what string, rank, given int) *diag.Error {
+	hint := ""
+	if rank == 0 {
+		hint = " Write [None]."
+	}
+	return t.mistake(diag.Index, "The %s has %s, but it was given %s.%s", what,
+		diag.Count(rank, "axis", "axes"), diag.Count(given, "index", "indices"), hint)
+}
+
 func (t *ASTTransformer) matrixItem(m *Matrix, keys []Value) Value {
+	keys = slices.Clone(keys)
 	for axis, key := range keys[:min(len(keys), len(m.Shape))] {
 		if negative, isWritten := key.(writtenNegative); isWritten {
 			if keys[axis] = int64(negative) + int64(m.Shape[axis]); int(-negative) > m.Shape[axis] {
@@ -236,7 +264,16 @@ func (t *ASTTransformer) elementsAt(m *Matrix, offsets []*ir.Instr) []Value {
 	if !slices.ContainsFunc(offsets, func(offset *ir.Instr) bool { return !isKnown(offset) }) {
 		return mapped(offsets, func(offset *ir.Instr) Value { return m.Elements[offset.Bits] })
 	}
+	if m.among != nil {
+		return mapped(offsets, func(offset *ir.Instr) Value {
+			return m.among.each(t, func(option Value) Value { return t.elementsAt(option.(*Matrix), []*ir.Instr{offset})[0] })
+		})
+	}
 	if m.home == nil {
+		if len(m.Elements) > 0 && t.constantsOf(m.Elements) != nil {
+			table := t.table(mapped(t.runTimeMatrix(m).Elements, t.scalar), []int{len(m.Elements)})
+			return mapped(offsets, func(offset *ir.Instr) Value { return t.load(t.elementIn(table.cells, []*ir.Instr{offset}, nil)) })
+		}
 		copied := t.copyToVariables("matrix", m).(*Matrix)
 		return mapped(t.elementsAt(copied, offsets), t.load)
 	}
@@ -248,5 +285,5 @@ func (t *ASTTransformer) elementsAt(m *Matrix, offsets []*ir.Instr) []Value {
 	}
 	home := *m.home
 	home.site = t.b.Site
-	return mapped(offsets, func(offset *ir.Instr) Value { return &place{&home, offset} })
+	return mapped(offsets, func(offset *ir.Instr) Value { return &place{memory: &home, component: offset} })
 }

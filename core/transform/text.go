@@ -95,6 +95,8 @@ func (t *ASTTransformer) showLeaf(out *text, v Value, spec string) {
 		in := t.scalar(v)
 		out.parts = append(out.parts, ir.Part{Type: in.Type, Format: t.printfFormat(spec, in.Type)})
 		out.values = append(out.values, in)
+	case isVectorLike(v):
+		t.show(out, t.nested(v), spec)
 	case kindOf(v) == Sequence:
 		t.show(out, t.expand(v, 0), spec)
 	case kindOf(v) == Field || !IsStatic(v):

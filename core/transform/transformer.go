@@ -58,6 +58,12 @@ type ASTTransformer struct {
 	attributes    map[attribute]Value // of modules and builtins, which do not change
 	fields        map[*Object]*field
 	fieldNames    map[*Object]string
+	arrays        map[*Object]*array // that the NumPy arrays, lists and ndarrays of Python's stand for
+	tables        map[string]Value   // the host's field for some constants
+	fresh         map[*Object]*freshArray
+	iterators     map[*Object]*iterator // what one of Python's was made from
+	holdsIndices  map[ir.Payload]bool   // has 64 bits for no fault of the user's, so is an index without a notice
+	recordCopies  map[*ir.Var]bool
 	trees         map[*Object]*ir.Storage
 	treeOrder     []*Object
 
@@ -66,11 +72,13 @@ type ASTTransformer struct {
 
 // region describes the run-time block that instructions are going into.
 type region struct {
-	outer    *region
-	block    *ir.Block
-	depth    int       // 0 at the kernel's top level, where loops are parallel
-	parallel *ir.Instr // the enclosing parallel loop
-	stopGrad []*layout.Node
+	outer      *region
+	block      *ir.Block
+	depth      int       // of run-time blocks around it
+	isTop      bool      // loops are parallel here
+	inFunction bool      // of a ti.real_func
+	parallel   *ir.Instr // the enclosing parallel loop
+	stopGrad   []*layout.Node
 }
 
 // New returns a transformer that puts its questions to host.
@@ -80,12 +88,14 @@ func New(host Host, options Options) *ASTTransformer {
 		returnedFrom: map[*ir.Instr]*place{}, warned: map[warning]bool{},
 		functions: map[*Object]*function{}, realFunctions: map[any]*ir.Function{},
 		attributes: map[attribute]Value{}, fields: map[*Object]*field{}, fieldNames: map[*Object]string{},
-		trees: map[*Object]*ir.Storage{},
+		trees:  map[*Object]*ir.Storage{},
+		arrays: map[*Object]*array{}, tables: map[string]Value{}, fresh: map[*Object]*freshArray{},
+		iterators: map[*Object]*iterator{}, holdsIndices: map[ir.Payload]bool{}, recordCopies: map[*ir.Var]bool{},
 	}
 }
 
 // Transform builds a kernel. There is a binding for each parameter: the argument of a template, an *ArrayType for
-// an array, a *Dict of bindings for an argpack that holds arrays, and otherwise None. A mistake of the user's is a
+// an array, a *Struct of those for records, a *Dict of bindings for an argpack that holds arrays, and otherwise None. A mistake of the user's is a
 // *diag.Error.
 func (t *ASTTransformer) Transform(kernel *Object, bindings []Value) (result *Result, err error) {
 	defer recoverMistake(&err)
@@ -188,7 +198,7 @@ func (t *ASTTransformer) within(block *ir.Block, build func()) {
 	outer := t.region
 	defer t.enter(outer)
 	inner := outer
-	inner.outer, inner.block, inner.depth = &outer, block, outer.depth+1
+	inner.outer, inner.block, inner.depth, inner.isTop = &outer, block, outer.depth+1, false
 	t.enter(inner)
 	build()
 }

@@ -12,7 +12,7 @@ import (
 // Value is what an expression gives.
 //
 // Known while compiling: nil (None), bool, int64, *big.Int, float64, string, types.Type, Builtin, *Object, Slice.
-// Known only at run time: *ir.Instr (a scalar), *place (where a scalar lives), *array, *text.
+// Known only at run time: *ir.Instr (a scalar), *place (where a scalar lives), *array, *choice, *iterator, *text.
 // Made of other values, of either sort: *Matrix, *Struct, *List, *Dict, *Range, *NDRange, *Grouped, *Bound.
 type Value = any
 
@@ -23,14 +23,16 @@ type Matrix struct {
 	Elements []Value // row-major
 	Origin   *Object // the ti.Matrix that it was read from, if any
 	home     *memory // set if the elements are that memory's components, in order
+	among    *choice // set if it is picked from matrices that have homes
 }
 
 // Struct is a bundle of named values.
 type Struct struct {
-	Names   []string
-	Members []Value
-	Methods Value   // a mapping, or None
-	Origin  *Object // the ti.Struct that it was read from, if any
+	Names    []string
+	Members  []Value
+	Methods  Value   // a mapping, or None
+	Origin   *Object // the ti.Struct that it was read from, if any
+	isRecord bool    // it is, or was read from, an element of a NumPy record array
 }
 
 // List is a list or a tuple. It exists only while compiling.
@@ -206,13 +208,13 @@ func isNumeric(v Value) bool {
 
 func isSequence(v Value) bool {
 	_, isList := v.(*List)
-	return isList || kindOf(v) == Sequence || kindOf(v) == NamedTuple || kindOf(v) == NumPyArray
+	return isList || kindOf(v) == Sequence || kindOf(v) == NamedTuple || kindOf(v) == NumPyArray || isVectorLike(v)
 }
 
 // IsStatic reports whether a value, and all that it holds, is known while compiling.
 func IsStatic(v Value) bool {
 	switch v := v.(type) {
-	case *ir.Instr, *place, *array, *text, *cellList, *Bound:
+	case *ir.Instr, *place, *array, *choice, *iterator, *text, *cellList, *Bound:
 		return false
 	case *Matrix:
 		return allStatic(v.Elements...)
@@ -288,7 +290,13 @@ func Describe(v Value) string {
 	case *Dict:
 		return "a dict"
 	case *array:
-		return "an ndarray"
+		return v.describe()
+	case *choice:
+		return Describe(v.options[0]) + " that a run-time index picks"
+	case *iterator:
+		return string(v.name) + "(...)"
+	case ellipsis:
+		return "`...`"
 	case *cellList:
 		return "a list of a dynamic field (give one more index)"
 	case *Object:
@@ -313,6 +321,8 @@ func (o *Object) describe() string {
 		return "a function"
 	case NumPyArray:
 		return "a NumPy array"
+	case HeldArray:
+		return "an ndarray"
 	}
 	return "an object of type " + o.TypeName
 }

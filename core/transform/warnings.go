@@ -2,6 +2,7 @@ package transform
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/types"
@@ -53,9 +54,21 @@ func (t *ASTTransformer) checkIndexWidth(key Value) {
 	if !isRunTime(key) || t.options.DefaultInt.Bits() == 64 {
 		return
 	}
+	if p, isPlace := key.(*place); isPlace && t.holdsIndices[p.location().Payload()] {
+		return
+	}
+	if in, isInstr := key.(*ir.Instr); isInstr && t.isMeantAsIndex(in, 4) {
+		return
+	}
 	if from := t.elementType(key); from.Bits() == 64 {
 		t.warn("", "An index is an i32, so this %s loses its high bits. Use ti.cast where this is meant.", from)
 	}
+}
+
+// isMeantAsIndex reports whether a value is computed from the index of a loop or the entry of a table.
+func (t *ASTTransformer) isMeantAsIndex(in *ir.Instr, depth int) bool {
+	return in.Op == ir.Load && t.holdsIndices[in.Aux] && in.Type.Bits() == 64 || in.Op.Pure() && depth > 0 &&
+		slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return t.isMeantAsIndex(arg, depth-1) })
 }
 
 func (t *ASTTransformer) checkDivisor(divisor Value) {

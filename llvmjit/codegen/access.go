@@ -99,7 +99,7 @@ func (f *function) describeAccess(group []*ir.Instr) access {
 	switch {
 	case in.Var() == nil:
 		a.base.v = f.at(f.slot(types.Void, in.Access().Storage.Slot), in.Access().Displacement)
-	case in.Var().Len == ir.Growing:
+	case in.Var().Len == ir.Growing && !in.Var().Sized:
 		a.base.v = f.growingBase(in)
 	case in.Var().Ref != nil:
 		a.base.v = f.block.NewIntToPtr(f.get(in.Var().Ref).v, pointer)

@@ -19,6 +19,9 @@ type growingArray struct {
 }
 
 func (f *function) declareGrowing(v *ir.Var, copies int) {
+	if _, declared := f.growing[v]; declared {
+		return // in another copy of the same code
+	}
 	// The calling thread runs tasks too, while the serial code still needs its own arrays.
 	number := 2 * int64(len(f.growing))
 	if f.task != nil {
@@ -33,18 +36,31 @@ func (f *function) declareGrowing(v *ir.Var, copies int) {
 	f.growing[v] = growingArray{extent, number, int64(copies * v.Type.Size())}
 }
 
+// declareSized zeroes as much of an array as the lane that wants most of it needs.
+func (f *function) declareSized(v *ir.Var, copies int, length lanes) {
+	f.declareGrowing(v, copies)
+	bytes := f.makeRoom(f.growing[v], length)
+	f.vars[v] = f.load(pointer, f.at(f.growing[v].extent, rt.ExtentMemory))
+	f.callNamed("llvm.memset.p0.i64", lltypes.Void, f.vars[v], zeroOf(lltypes.I8), bytes, zeroOf(lltypes.I1))
+}
+
 // growingBase returns where an access's array starts, once a store has made room for itself.
 func (f *function) growingBase(in *ir.Instr) value.Value {
 	array := f.growing[in.Var()]
 	if in.Op == ir.Write {
-		index := f.get(in.Args[0])
-		if !allUniform(index) {
-			index = f.across(ir.Max, f.pick(f.active(), f.spread(index), integer(types.I32, 0)))
-		}
-		entries := f.block.NewAdd(f.block.NewZExt(index.v, lltypes.I64), int64Value(1))
-		bytes := f.block.NewMul(entries, int64Value(array.entryBytes))
-		fits := f.block.NewICmp(enum.IPredULE, bytes, f.load(lltypes.I64, f.at(array.extent, rt.ExtentBytes)))
-		f.unless(fits, func() { f.callRuntime(rt.WorkerGrow, int64Value(array.number), bytes, array.extent) })
+		f.makeRoom(array, f.get(in.Args[0]))
 	}
 	return f.load(pointer, f.at(array.extent, rt.ExtentMemory))
+}
+
+// makeRoom lets an array reach each lane's index, and returns the bytes that this takes.
+func (f *function) makeRoom(array growingArray, index lanes) value.Value {
+	if !allUniform(index) {
+		index = f.across(ir.Max, f.pick(f.active(), f.spread(index), integer(types.I32, 0)))
+	}
+	entries := f.block.NewAdd(f.block.NewZExt(index.v, lltypes.I64), int64Value(1))
+	bytes := f.block.NewMul(entries, int64Value(array.entryBytes))
+	fits := f.block.NewICmp(enum.IPredULE, bytes, f.load(lltypes.I64, f.at(array.extent, rt.ExtentBytes)))
+	f.unless(fits, func() { f.callRuntime(rt.WorkerGrow, int64Value(array.number), bytes, array.extent) })
+	return bytes
 }

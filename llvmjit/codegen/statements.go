@@ -59,6 +59,9 @@ func (f *function) emitStatement(in *ir.Instr) {
 			failing = f.whereAlso(failing)
 		}
 		f.unless(f.isZero(f.any(failing)), func() { f.report(rt.WorkerFail, in, failing, f.getAll(in.Args[1:])) })
+	case ir.Warn:
+		failing := f.intOp(ir.And, f.active(), f.intOp(ir.Not, f.get(in.Args[0])))
+		f.unless(f.isZero(f.any(failing)), func() { f.warn(integer(types.I64, int64(f.reports.of[in]))) })
 	case ir.Call:
 		f.emitCall(in)
 	case ir.Append, ir.Deactivate, ir.Roster:
@@ -117,6 +120,8 @@ func (f *function) emitVariable(in *ir.Instr) {
 		t, copies = f.vectorType(v.Type), f.width
 	}
 	switch {
+	case in.Op == ir.Declare && v.Sized:
+		f.declareSized(v, copies, f.get(in.Args[0]))
 	case in.Op == ir.Declare && v.Len == ir.Growing:
 		f.declareGrowing(v, copies)
 	case in.Op == ir.Declare && v.InMemory:

@@ -268,6 +268,8 @@ class ArraySlots(TypedDict):
     element_shape: tuple[int, ...]
     written: bool
     changed: bool
+    record: str
+    may_be_unaligned: bool
 
 
 class Param(TypedDict):

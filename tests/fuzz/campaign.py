@@ -4,7 +4,7 @@ import itertools
 import random
 from dataclasses import dataclass, field, replace
 
-from . import gradients, idioms, reference, sparse, threads
+from . import gradients, habits, idioms, reference, sparse, threads
 from .generator import generate
 from .harness import mismatch
 from .program import Configuration, Program
@@ -28,12 +28,13 @@ class Family:
 
 
 FAMILIES = {
-    "dense": Family(generate, 38),
+    "dense": Family(generate, 32),
     "nests": Family(idioms.family(idioms.nests.IDIOMS), 18),
     "irregular": Family(idioms.family(idioms.irregular.IDIOMS), 15),
     "numerics": Family(idioms.family(idioms.numerics.IDIOMS), 8),
     "launches": Family(idioms.family(idioms.launches.IDIOMS), 6, runs=1),
     "threads": Family(threads.generate, 3, threads.evaluate, runs=1),
+    "habits": Family(habits.generate, 6, habits.evaluate),
     "sparse": Family(sparse.generate, 8, sparse.evaluate),
     "gradients": Family(gradients.generate, 4, gradients.evaluate, runs=1),
 }

@@ -14,6 +14,7 @@ PROGRAMS = {
     "numerics": 60,
     "launches": 25,
     "threads": 20,
+    "habits": 20,
     "sparse": 40,
     "gradients": 36,
 }

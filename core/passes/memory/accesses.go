@@ -23,8 +23,9 @@ type lowering struct {
 	warnings map[string]*ir.Message
 	fused    map[*ir.Instr][]*ir.Instr
 	boxes    map[*ir.Instr]*cornerSteps
-	visits   []*ir.Instr        // those in scope
-	inLanes  map[*ir.Instr]bool // the values that come from the index of a Lockstep loop
+	lengths  map[*ir.Var]*ir.Instr // of the Sized arrays
+	visits   []*ir.Instr           // those in scope
+	inLanes  map[*ir.Instr]bool    // the values that come from the index of a Lockstep loop
 }
 
 // LowerAccesses gives every access to memory its address, and the guards that the known ranges do not prove away. Only
@@ -37,6 +38,7 @@ func LowerAccesses(k *ir.Kernel) {
 			v.InMemory = true
 		}
 		l := &lowering{kernel: k, warnings: warnings, fused: fusedStores(body), boxes: findBoxes(body), inLanes: map[*ir.Instr]bool{}}
+		l.lengths = map[*ir.Var]*ir.Instr{}
 		r := ir.NewRewriter(l.visit)
 		r.Simplify = func(in *ir.Instr) *ir.Instr {
 			l.inLanes[in] = slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return l.inLanes[arg] })
@@ -61,6 +63,9 @@ func (l *lowering) visit(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 		l.inLanes[in.Body().Params[len(in.Body().Params)-1]] = in.Loop().Lockstep
 		defer func(outer []*ir.Instr) { l.visits = outer }(l.visits)
 		return r.Keep(in)
+	case in.Op == ir.Declare && in.Var().Sized:
+		l.lengths[in.Var()] = in.Args[0]
+		return r.Keep(in)
 	case in.Op == ir.Visit:
 		l.visits = append(l.visits, in)
 		return nil
@@ -80,11 +85,12 @@ func (l *lowering) visit(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 		return branchOnComponent(r, in, l.warning(in.Buffer().Title()))
 	case in.Var() != nil:
 		a.variable(in.Place())
-		a.access.Warning = l.warning("a vector or matrix")
+		a.access.Warning = l.warning("a local vector, matrix or array")
 	default:
 		a.buffer(in.Place())
 		a.access.Warning = l.warning(in.Buffer().Title())
 	}
+	a.keepWithin(in.Place())
 	return r.Emit(reference{a.access, a.index, a.checks}.replacing(in))
 }
 

@@ -74,19 +74,42 @@ func (a *addresser) normal(x *ir.Instr) *ir.Instr {
 	return index.Of(x).Build(a.Builder)
 }
 
+func withoutLimits(x *ir.Instr) *ir.Instr {
+	for x.Op == ir.Within {
+		x = x.Args[0]
+	}
+	return x
+}
+
+// keepWithin adds the checks that the indices of a place carry themselves, unless the loops around it settle them.
+func (a *addresser) keepWithin(p ir.Place) {
+	for _, x := range p.Index {
+		for ; x.Op == ir.Within; x = x.Args[0] {
+			if position, extent := x.Args[1], x.Args[2]; !a.trusted && !a.facts.Below(position, extent) {
+				a.checks = append(a.checks, position, extent)
+			}
+		}
+	}
+}
+
 func (a *addresser) variable(p ir.Place) {
 	a.access.Var, a.access.Scale, a.index = p.Var, int64(p.Var.Type.Size()), ir.I32(0)
-	if p.Var.Len == ir.Growing {
+	if p.Var.Sized {
+		a.index = a.require(withoutLimits(p.Index[0]), a.lengths[p.Var], types.I32)
+	} else if p.Var.Len == ir.Growing {
 		a.index = p.Index[0]
 	} else if len(p.Index) > 0 {
-		a.index = a.require(p.Index[0], ir.I32(int64(p.Var.Len)), types.I32)
+		a.index = a.require(withoutLimits(p.Index[0]), ir.I32(int64(p.Var.Len)), types.I32)
 		a.access.Bounded = len(a.checks) > 0
 	}
 }
 
 func (a *addresser) buffer(p ir.Place) {
 	components := p.Components()
-	first, indices, entry := components[0], p.Index[:p.Buffer.Rank], p.Index[p.Buffer.Rank]
+	first, indices, entry := components[0], slices.Clone(p.Index[:p.Buffer.Rank]), p.Index[p.Buffer.Rank]
+	for axis, x := range indices {
+		indices[axis] = withoutLimits(x)
+	}
 	a.access.Storage, a.access.Components = first.Storage, components
 	if first.Layout == nil && a.kernel.Variant.Strided {
 		a.stridedArray(first.Storage, indices, entry, len(p.Buffer.Components))

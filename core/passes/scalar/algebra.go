@@ -2,6 +2,7 @@ package scalar
 
 import (
 	"math"
+	"slices"
 
 	"github.com/taichi-go/taichi_go/core/index"
 	"github.com/taichi-go/taichi_go/core/ir"
@@ -70,8 +71,26 @@ func simplifyCast(b *ir.Builder, in *ir.Instr) *ir.Instr {
 		return b.OpInt(ir.Ne, x, 0)
 	case x.Op == ir.Cast && x.Args[0].Type == in.Type && in.Type.IsFloat() == x.Type.IsFloat() && x.Type.Bits() >= in.Type.Bits():
 		return x.Args[0]
+	case in.Type == types.I32 && x.Op != ir.Cast && isWidenedIndex(x, 6):
+		// The low half of a sum or a product is that of the low halves, and the index algebra follows only those.
+		halves := make([]*ir.Instr, len(x.Args))
+		for k, arg := range x.Args {
+			halves[k] = b.Cast(arg, types.I32)
+		}
+		return b.Op(x.Op, halves...)
 	}
 	return nil
+}
+
+// isWidenedIndex reports whether a value is a polynomial in 64 bits, of which some term was an i32.
+func isWidenedIndex(v *ir.Instr, depth int) bool {
+	switch {
+	case !v.Type.IsInt() || v.Type.Bits() != 64 || depth == 0:
+		return false
+	case v.Op == ir.Add || v.Op == ir.Sub || v.Op == ir.Mul || v.Op == ir.Neg:
+		return slices.ContainsFunc(v.Args, func(arg *ir.Instr) bool { return isWidenedIndex(arg, depth-1) })
+	}
+	return v.Op == ir.Cast && v.Args[0].Type == types.I32
 }
 
 func simplifyComparison(b *ir.Builder, in *ir.Instr) *ir.Instr {

@@ -27,6 +27,8 @@ func expand(b *ir.Builder, in *ir.Instr, facts *index.Facts, options ir.Options,
 	switch op := in.Op; {
 	case op == ir.Cast || op == ir.BitCast || op == ir.Widen || op == ir.Select:
 		return nil
+	case op == ir.Within:
+		return x
 	case x.Type == types.F16 && op != ir.FloorDiv && op != ir.Mod: // those are several operations, each rounded
 		return computeAs(b, in, types.F32)
 	case x.Type == types.U1:

@@ -148,8 +148,10 @@ func (s *simplifier) visit(in *ir.Instr) *ir.Instr {
 	case len(in.Blocks) > 0:
 		s.construct(in)
 		return nil
-	case in.Op == ir.Assert && in.Args[0].Is(1):
+	case (in.Op == ir.Assert || in.Op == ir.Warn) && in.Args[0].Is(1):
 		return nil
+	case in.Op == ir.Load && in.Place().Constant() != nil:
+		return in.Place().Constant()
 	case in.Op == ir.Load && in.Buffer() != nil && len(in.Args) <= len(valueKey{}.args):
 		if earlier := s.reuseLoad(in); earlier != nil {
 			return earlier

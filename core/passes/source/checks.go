@@ -11,8 +11,8 @@ import (
 	"github.com/taichi-go/taichi_go/core/types"
 )
 
-// InsertChecks makes explicit all that can fail: a zero divisor always, and in debug mode overflow, a negative
-// power and an index out of range. It also clamps the indices of arrays that ask for it, and refuses a reference to
+// InsertChecks makes explicit all that can fail: a zero divisor and a negative power always, and in debug mode
+// overflow and an index out of range. It also clamps the indices of arrays that ask for it, and refuses a reference to
 // part of a word.
 func InsertChecks(k *ir.Kernel) (err error) {
 	k.Rewrite(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
@@ -23,9 +23,8 @@ func InsertChecks(k *ir.Kernel) (err error) {
 				b.Assert(b.OpInt(ir.Ne, divisor, 0), ir.ZeroDivision, ir.Words("integer division or modulo by zero"))
 			}
 		case ir.PowInt:
-			if exponent := in.Args[1]; k.Options.Debug && in.Type.IsInt() && exponent.Type.IsSigned() {
-				b.Assert(b.Op(ir.Le, ir.Int(exponent.Type, 0), exponent), ir.Assertion,
-					ir.Words("an integer cannot be raised to a negative power"))
+			if exponent := in.Args[1]; in.Type.IsInt() && exponent.Type.IsSigned() {
+				checkExponent(b, exponent, k.Options.Debug)
 			}
 		case ir.Add, ir.Sub, ir.Mul, ir.Shl:
 			if k.Options.Debug && in.Type.IsInt() && in.Type != types.U1 {
@@ -45,6 +44,15 @@ func InsertChecks(k *ir.Kernel) (err error) {
 		return r.Keep(in)
 	})
 	return err
+}
+
+func checkExponent(b *ir.Builder, exponent *ir.Instr, debug bool) {
+	const problem = "an integer cannot be raised to a negative power"
+	if holds := b.Op(ir.Le, ir.Int(exponent.Type, 0), exponent); debug {
+		b.Assert(holds, ir.Assertion, ir.Words(problem))
+	} else {
+		b.Warn(holds, problem+", so the exponent's sign is ignored: make the base a float")
+	}
 }
 
 func clampIndices(b *ir.Builder, in *ir.Instr) {

@@ -171,10 +171,10 @@ func (d *decoder) matrix(parts []any) *transform.Matrix {
 }
 
 func (d *decoder) arrayType(parts []any) *transform.ArrayType {
-	parts = d.exactly(parts, 5)
+	parts = d.exactly(parts, 6)
 	return &transform.ArrayType{
 		Element: d.dataType(parts[0]), ElementShape: d.ints(parts[1]), Rank: d.int(parts[2]),
-		NeedsGrad: parts[3] == true, Clamp: parts[4] == true,
+		NeedsGrad: parts[3] == true, Clamp: parts[4] == true, Interleaved: parts[5] == true,
 	}
 }
 
@@ -195,6 +195,8 @@ func (d *decoder) described(parts []any) *transform.Object {
 		default:
 			d.fail(errMalformed)
 		}
+	case transform.HeldArray:
+		object.Detail = expect[int64](d, detail)
 	case transform.Tree:
 		root := record[layout.Node](d, detail)
 		tree, err := layout.Arrange(&root)

@@ -10,6 +10,7 @@ from taichi_go._data.pending import materialize
 from taichi_go._data.scalar_field import ScalarField, placed_derivatives
 from taichi_go._data.snode import SNode, root
 from taichi_go._data.struct_field import StructField
+from taichi_go._data.struct_ndarray import StructNdarray
 from taichi_go._data.tree import Tree
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "ScalarField",
     "ScalarNdarray",
     "StructField",
+    "StructNdarray",
     "Tree",
     "VectorNdarray",
     "materialize",

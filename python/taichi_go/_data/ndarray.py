@@ -11,10 +11,12 @@ from taichi_go._data.axes import MAX_AXES, MAX_EXTENT, integers
 from taichi_go._data.exchange import Exchange, as_whole, is_picture
 from taichi_go._data.field import reduce
 from taichi_go._data.storage import ArrayStorage
+from taichi_go._data.struct_ndarray import StructNdarray
 from taichi_go._errors import TaichiRuntimeError
 from taichi_go._matrix import live_view
 from taichi_go.types._annotations import NdarrayType
 from taichi_go.types._matrix_type import MatrixType, check_element_shape, matrix, vector
+from taichi_go.types._struct_type import StructType
 
 
 class Ndarray(Exchange):
@@ -98,7 +100,7 @@ class Ndarray(Exchange):
         return self._array.copy()
 
     def _locate(self, key: Any) -> Any:
-        _tracing.require_python_scope("subscripting an ndarray that is not an argument of the kernel")
+        _tracing.require_python_scope("subscripting an ndarray in a plain Python function")
         return indexing.locate(key, self.shape, self._least)
 
     def _get_element_size(self) -> int:
@@ -208,9 +210,20 @@ class MatrixNdarray(_TensorNdarray):
 
 
 def ndarray(dtype: Any, shape: Any, needs_grad: bool = False) -> Any:
-    """Return a new ndarray of zeros, whose elements have the scalar, vector or matrix type `dtype`."""
+    """Return a new ndarray of zeros, whose elements have the scalar, vector, matrix or struct type `dtype`."""
+    if isinstance(dtype, StructType) and dtype.members:
+        members = {
+            name: ndarray(member, shape, needs_grad and _has_floats(member)) for name, member in dtype.members.items()
+        }
+        return StructNdarray(dtype, members)
     if isinstance(dtype, MatrixType):
         return dtype.ndarray(shape, needs_grad)
     if _dtypes.lookup(dtype) is None:
-        raise TaichiRuntimeError(f"the elements of an ndarray are scalars, vectors or matrices, not {dtype!r}")
+        raise TaichiRuntimeError(f"the elements of an ndarray are scalars, vectors, matrices or structs, not {dtype!r}")
     return ScalarNdarray(dtype, shape, needs_grad)
+
+
+def _has_floats(dtype: Any) -> bool:
+    if isinstance(dtype, StructType):
+        return any(map(_has_floats, dtype.members.values()))
+    return _dtypes.resolve(dtype.dtype if isinstance(dtype, MatrixType) else dtype).numpy.kind == "f"

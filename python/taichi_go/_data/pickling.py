@@ -14,6 +14,7 @@ from taichi_go._data.matrix_field import MatrixField
 from taichi_go._data.ndarray import Ndarray, ndarray
 from taichi_go._data.snode import mirror_derivatives
 from taichi_go._data.struct_field import StructField
+from taichi_go._data.struct_ndarray import StructNdarray
 from taichi_go.types import StructType, matrix, vector
 
 FORMAT = 1
@@ -52,10 +53,20 @@ def reduce_ndarray(array: Ndarray) -> tuple[Any, ...]:
     return (restore, (FORMAT, state))
 
 
+@reduce.register(StructNdarray)
+def reduce_struct_ndarray(array: StructNdarray) -> tuple[Any, ...]:
+    """Keep the methods, and the ndarray of each member."""
+    state = {"kind": "ndarray of structs", "members": array._members, "methods": dict(array._type.methods)}
+    return (restore, (FORMAT, state))
+
+
 def restore(version: int, state: dict[str, Any]) -> Any:
     """Rebuild a pickled field or ndarray."""
     if version != FORMAT:
         raise pickle.UnpicklingError(f"this {state.get('kind')} was pickled in format {version}; upgrade taichi_go")
+    if state["kind"] == "ndarray of structs":
+        types = {name: member.element_type for name, member in state["members"].items()}
+        return StructNdarray(StructType(**types, __struct_methods=state["methods"]), state["members"])
     return _restore_field(state) if state["kind"] == "field" else _restore_ndarray(state)
 
 

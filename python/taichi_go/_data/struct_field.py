@@ -71,7 +71,7 @@ class StructField(Field):
         first = self._first()
         first._open()
         indices = indexing.plain_index(key, first._shape) or indexing.as_indices(key, len(first._shape))
-        return Struct._of(_LiveMembers(self.__members, indices), self.__methods)
+        return Struct._of(LiveMembers(self.__members, indices), self.__methods)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if _tracing.is_compiling():
@@ -151,10 +151,10 @@ def _is_private_method(name: str) -> bool:
     return name.startswith("_") and hasattr(StructField, name)
 
 
-class _LiveMembers(MutableMapping[str, Any]):
+class LiveMembers(MutableMapping[str, Any]):
     """The members of one element, read from and written to their fields."""
 
-    def __init__(self, fields: Mapping[str, Field], indices: tuple[int, ...]) -> None:
+    def __init__(self, fields: Mapping[str, Any], indices: tuple[int, ...]) -> None:
         self._fields = fields
         self._indices = indices
 

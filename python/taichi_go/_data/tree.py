@@ -77,6 +77,8 @@ class Tree:
         self.origin = origin
         self.root = Node("root")
         self.dependants: WeakList[Closable] = WeakList()
+        self.table: Any = None
+        """The field of constants that it holds, if it is for one."""
         self._description: str | None = None
         self._cause_of_death: str | None = None
         # Holds at most one block. `setdefault` lets threads that race to allocate agree on it without a lock.

@@ -16,7 +16,8 @@ from taichi_go._data.tree import Node
 from taichi_go._frontend import mistakes
 from taichi_go._frontend.builtin_names import Contents
 from taichi_go._frontend.functions import signature_of
-from taichi_go._frontend.signature import EMPTY, ArraySpec, Captured, OperandSpec, Signature
+from taichi_go._frontend.held import Held
+from taichi_go._frontend.signature import EMPTY, ArraySpec, Captured, OperandSpec, RecordSpec, Signature
 from taichi_go._frontend.values import Values
 from taichi_go._schema import MARSHAL_VERSION
 from taichi_go.types import ArgPackType
@@ -43,11 +44,13 @@ class Session:
         self._raised: list[Exception] = []
         self._places: set[Node] = set()
         self._captured: list[Captured] = []
+        self._held: list[Held] = []
+        self._exceptions: list[Any] = []
         self._operands: _schema.Operands | None = None
         self._result: Any = None
 
-    def run(self) -> tuple[_extension.Handle, tuple[Tree, ...], frozenset[Node], list[Captured]]:
-        """Return the kernel's program, the trees and the nodes of the fields that it uses, and its globals."""
+    def run(self) -> tuple[_extension.Handle, tuple[Tree, ...], frozenset[Node], Any, Any, list[Captured]]:
+        """Return the kernel's program, the trees and nodes of its fields, its held ndarrays, exceptions and globals."""
         outer, _tracing.current.session = _tracing.current.session, self
         self._channel[_HANDLER] = self._answer
         try:
@@ -58,7 +61,8 @@ class Session:
                     f"{self._job[0].source.name}.grad() can have no effect, since none of its fields and arrays has "
                     "a gradient. Create them with needs_grad=True, or tensors with requires_grad=True."
                 )
-            return handle, self._result, frozenset(self._places), self._captured
+            held = tuple([each.parameter() for each in self._held])
+            return handle, self._result, frozenset(self._places), held, tuple(self._exceptions), self._captured
         finally:
             _tracing.current.session = outer
             # Tracebacks refer to the session, and must not keep the user's fields alive through it.
@@ -66,7 +70,8 @@ class Session:
 
     def _has_gradient(self) -> bool:
         fields = [field for node in self._places if node.field and (field := node.field())]
-        return any(field._placed_derivative("grad") for field in fields) or _any_needs_grad(self._job[1])
+        bindings = [*self._job[1], *(each.parameter().spec for each in self._held)]
+        return any(field._placed_derivative("grad") for field in fields) or _any_needs_grad(bindings)
 
     def apply(self, callee: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Make a call in the kernel, at the point where the transformer is waiting for Python."""
@@ -78,6 +83,20 @@ class Session:
         }
         self._call_go("Apply", id(self._channel))
         return self._result
+
+    def hold(self, handle: int) -> tuple[str, Any]:
+        """Make an ndarray the kernel's next parameter, and return its name and binding."""
+        parameter = self._values.objects[handle].parameter()
+        self._held.append(self._values.objects[handle])
+        return str(parameter.path), parameter.spec
+
+    def add_exception(self, raised: Any, arguments: tuple[Any, ...]) -> int:
+        """Keep what a `raise` statement names, and return its number."""
+        is_class = isinstance(raised, type) and issubclass(raised, BaseException)
+        if not is_class and (arguments or not isinstance(raised, BaseException)):
+            raise _errors.TaichiTypeError(f"A kernel can raise an exception class, but this is {raised!r}.")
+        self._exceptions.append((raised, arguments))
+        return len(self._exceptions) - 1
 
     def call_ufunc(self, ufunc: Any, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Carry out a NumPy function, one of whose inputs is a run-time value."""
@@ -179,7 +198,10 @@ class Session:
         return ()
 
     def _on_getattr(self, owner: Any, name: str) -> Any:
-        return self._values.encode(getattr(self._values.decode(owner), name))
+        owner = self._values.decode(owner)
+        value = getattr(owner, name)
+        self._values.paths.note_attribute(owner, name, value)
+        return self._values.encode(value)
 
     def _on_call(self, callee: Any, args: Any, keywords: Any) -> Any:
         """Return the result, and the new contents of each of Go's own lists and dicts that the call changed."""
@@ -219,13 +241,14 @@ class Session:
         if self.autodiff in ("forward", "second"):
             derivatives[1] = _if_placed(self._outside_the_kernel(getattr, field, "dual"))
         if self.autodiff == "validate" and derivatives[0] is not None:
-            derivatives[0] = self._outside_the_kernel(read_marks.of, field)
+            derivatives[0] = self.outside_the_kernel(read_marks.of, field)
         name = field._alias()
         shape = field._element_shape if isinstance(field, MatrixField) else ()
         grad, dual = values.encode_all(derivatives)
         return {"name": name, "leaves": leaves, "shape": shape, "members": None, "grad": grad, "dual": dual}
 
-    def _outside_the_kernel(self, function: Any, *args: Any) -> Any:
+    def outside_the_kernel(self, function: Any, *args: Any) -> Any:
+        """Call a function in Python scope."""
         _tracing.current.session = None
         try:
             return function(*args)
@@ -272,11 +295,15 @@ def _spread(annotation: Any, binding: Any) -> Any:
 
 
 def _any_needs_grad(bindings: Any) -> bool:
-    specs = (ArraySpec, OperandSpec)
-    return any(
-        _any_needs_grad(each.values()) if type(each) is dict else type(each) in specs and each.needs_grad
-        for each in bindings
-    )
+    return any(map(_needs_grad, bindings))
+
+
+def _needs_grad(binding: Any) -> bool:
+    if type(binding) is RecordSpec:
+        binding = dict(binding.members)
+    if type(binding) is dict:
+        return _any_needs_grad(binding.values())
+    return type(binding) in (ArraySpec, OperandSpec) and binding.needs_grad
 
 
 def _members(container: Any) -> list[Any]:

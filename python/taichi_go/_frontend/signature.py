@@ -8,6 +8,8 @@ import typing
 from types import FrameType, FunctionType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from taichi_go import _dtypes, _forks
 from taichi_go._errors import TaichiSyntaxError, suggest
 from taichi_go._frontend.source import Source, enclosing_class
@@ -35,6 +37,15 @@ class ArraySpec(NamedTuple):
     ndim: int
     needs_grad: bool
     boundary: str
+    is_interleaved: bool = False
+    """Whether it is one member of a NumPy record array."""
+
+
+class RecordSpec(NamedTuple):
+    """Likewise for an array of structs: the spec of each member, and the struct's methods, by name."""
+
+    members: tuple[tuple[str, Any], ...]
+    methods: tuple[tuple[str, Any], ...]
 
 
 class OperandSpec(NamedTuple):
@@ -149,8 +160,10 @@ class Signature:
             return annotation
         if (value_type := self._value_type(annotation)) is not None:
             return value_type
-        if self.kind == "func" and _is_plain_hint(annotation):
+        if self.kind == "func" and (_is_plain_hint(annotation) or _numpy_array_type(annotation)):
             return None
+        if (array_type := _numpy_array_type(annotation)) is not None:
+            return array_type
         if annotation is None:
             raise self._mistake(f"'{name}' needs a type annotation, such as ti.f32 or ti.template()")
         raise self._mistake(f"the annotation {annotation!r} of '{name}' is not a Taichi type")
@@ -189,6 +202,23 @@ def _annotations_of(function: FunctionType) -> dict[str, Any]:
 
 def _is_value_type(value: Any) -> bool:
     return isinstance(value, _VALUE_TYPES) or value is int or value is float or value is bool
+
+
+def _numpy_array_type(annotation: Any) -> NdarrayType | None:
+    """Translate `np.ndarray`, `NDArray[np.float32]` or `np.ndarray[tuple[int, int], np.dtype[np.float32]]`."""
+    origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
+    if typing.get_origin(getattr(origin, "__value__", None)) is np.ndarray:  # NDArray as a `type` statement makes it
+        return NdarrayType(_numpy_scalar_type(arguments))
+    if origin is not np.ndarray and origin is not np.recarray:
+        return None
+    extents, scalars = map(typing.get_args, (*arguments, None, None)[:2])
+    return NdarrayType(_numpy_scalar_type(scalars), len(extents) if extents and ... not in extents else None)
+
+
+def _numpy_scalar_type(arguments: tuple[Any, ...]) -> Any:
+    """Return None for a family of types, such as `np.floating`."""
+    is_numpys = bool(arguments) and isinstance(arguments[0], type) and issubclass(arguments[0], np.generic)
+    return _dtypes.lookup(arguments[0]) if is_numpys else None
 
 
 def _is_plain_hint(annotation: Any) -> bool:

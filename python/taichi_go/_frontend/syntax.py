@@ -17,6 +17,7 @@ _FIELDS: dict[type, tuple[str, ...]] = {
     ast.While: ("test", "body", "orelse"),
     ast.If: ("test", "body", "orelse"),
     ast.Assert: ("test", "msg"),
+    ast.Raise: ("exc", "cause"),
     ast.Expr: ("value",),
     ast.Pass: (),
     ast.Break: (),

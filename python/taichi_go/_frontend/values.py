@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from taichi_go import _dtypes, _messages
-from taichi_go._data import Field, SNode, Tree
+from taichi_go._data import Field, Ndarray, SNode, StructNdarray, Tree
 from taichi_go._errors import TaichiCompilationError
 from taichi_go._frontend import builtin_names
 from taichi_go._frontend.builtin_names import Contents
 from taichi_go._frontend.functions import signature_of
-from taichi_go._frontend.signature import ArraySpec, Signature
+from taichi_go._frontend.held import Held, Paths
+from taichi_go._frontend.signature import ArraySpec, RecordSpec, Signature
 from taichi_go._matrix import Matrix, from_entries
 from taichi_go._ops.ranges import GroupedNDRange, NDRange
 from taichi_go._schema import MAX_CONTAINER_DEPTH
@@ -34,6 +35,7 @@ class Values:
         self.token = object()
         """Marks this compilation's proxies, without letting one that is kept hold on to anything."""
         self.objects: list[Any] = []
+        self.paths = Paths()
         self._described: dict[int, list[Any]] = {}
         self._has_proxies = False
 
@@ -45,7 +47,10 @@ class Values:
             return datum
         tag, first = datum[0], datum[1]
         if tag == "object":
-            return self.objects[first]
+            value = self.objects[first]
+            if type(value) is Held:
+                value.is_inspected, value = True, value.array
+            return value
         if tag == "proxy":
             self._has_proxies = True
             return Proxy(self.token, first)
@@ -108,6 +113,8 @@ class Values:
             return ["matrix", entries.shape, self.encode_all(entries.ravel().tolist(), depth), self.handle(value)]
         if issubclass(kind, Record):
             return self.struct(members_of(value), methods_of(value), depth, self.handle(value))
+        if issubclass(kind, Ndarray | StructNdarray):
+            return self.handle(self.paths.held(value))
         if kind is range:
             return ["range", (value.start, value.stop, value.step)]
         if kind is NDRange:
@@ -118,7 +125,10 @@ class Values:
             return ["builtin", value.name]
         if kind is ArraySpec:
             shape, is_clamped = tuple(value.element_shape), value.boundary == "clamp"
-            return ["array_type", value.dtype.name, shape, value.ndim, bool(value.needs_grad), is_clamped]
+            traits = bool(value.needs_grad), is_clamped, value.is_interleaved
+            return ["array_type", value.dtype.name, shape, value.ndim, *traits]
+        if kind is RecordSpec:
+            return self.struct(dict(value.members), dict(value.methods), depth)
         return None
 
     def struct(self, members: Mapping[str, Any], methods: Any, depth: int = 0, origin: Any = None) -> list[Any]:
@@ -150,6 +160,8 @@ class Values:
             return "field", None
         if issubclass(kind, SNode):
             return "snode", None
+        if kind is Held:
+            return "ndarray", id(value.array)
         if kind is Tree:
             return "tree", _messages.unpack(value.description)
         if issubclass(kind, np.ndarray | np.generic):
@@ -177,7 +189,8 @@ class Values:
             element, shape = value.dtype, ()
             if isinstance(element, MatrixType):
                 element, shape = element.dtype, _open_shape(element)
-            return "array_type", element and element.name, shape, -1 if value.ndim is None else value.ndim, False, False
+            name = None if element is None or isinstance(element, StructType) else element.name
+            return "array_type", name, shape, -1 if value.ndim is None else value.ndim, False, False, False
         if issubclass(kind, RefType):
             return "ref", self.encode(value.dtype, depth + 1)
         return ("template",) if issubclass(kind, Template) else None

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from taichi_go._errors import TaichiRuntimeTypeError
-from taichi_go._frontend import ArraySpec, OperandSpec
-from taichi_go._launch import arrays, operands, patterns, templates
+from taichi_go._frontend import ArraySpec, OperandSpec, RecordSpec
+from taichi_go._frontend.held import HeldParameter
+from taichi_go._launch import arrays, operands, patterns, records, templates
 from taichi_go._launch.patterns import Pattern
 from taichi_go._matrix import Matrix
 from taichi_go._struct import ArgPack, Struct, members_of
@@ -32,6 +33,28 @@ class Arguments:
         self.key = tuple([key for key, _ in taken])
         self.patterns = tuple([pattern for _, pattern in taken])
         """Arguments that fit these have the same key, and their launch values in the same places."""
+        self._own = len(self.values), self.patterns
+
+    def take_held(self, parameters: Iterable[HeldParameter]) -> bool:
+        """Adds the ndarrays that an instance holds, in place of any earlier one's, and tells whether they suit it."""
+        count, self.patterns = self._own
+        del self.values[count:]
+        found: list[tuple[patterns.Getter, Pattern]] = []
+        for parameter in parameters:
+            array = parameter.path.follow()
+            if not parameter.suits(array):
+                return False
+            pattern = self._take(str(parameter.path), NdarrayType(), array)[1]
+            if parameter.shape is not None:
+                pattern = patterns.parts(type(array), [("shape", patterns.equal(parameter.shape)), (None, pattern)])
+            found.append((parameter.path.follow, pattern))
+        # Their launch values come last, so their patterns go with the last argument's.
+        if found and self.given and self.patterns[-1] != patterns.NOTHING:
+            last = patterns.parts(type(self.given[-1]), [(None, self.patterns[-1]), *found])
+            self.patterns = (*self.patterns[:-1], last)
+        elif found:
+            self.patterns = (patterns.NOTHING,)
+        return True
 
     def bindings(self) -> list[Any]:
         """Returns what the transformer needs to know of each argument."""
@@ -51,10 +74,12 @@ class Arguments:
             views, spec, pattern = operands.take(value, annotation, self._subject(name))
             self.values += views
             return spec, pattern
+        if isinstance(annotation, NdarrayType) and records.is_array_of_structs(value):
+            return self._take_structs(name, annotation, value)
         if isinstance(annotation, NdarrayType):
             array = arrays.view_of(value, self._subject(name), wants_grad=annotation.needs_grad is not False)
             self.values.append(array)
-            return arrays.specify(array, annotation, self._subject(name)), array.pattern
+            return ArraySpec(*arrays.specify(array, annotation, self._subject(name))), array.pattern
         if isinstance(annotation, StructType | ArgPackType):
             return self._take_record(name, annotation, value)
         if isinstance(annotation, MatrixType):
@@ -64,6 +89,17 @@ class Arguments:
             ) else patterns.NOTHING
         self.values.append(value)
         return None, _number(value)
+
+    def _take_structs(self, name: str, annotation: NdarrayType, value: Any) -> tuple[Hashable, Pattern]:
+        members, methods, likeness = records.take_apart(value, annotation, self._subject(name))
+        specs, parts = [], [likeness]
+        for member in members:
+            spec, pattern = self._take(f"{name}.{member.name}", member.annotation, patterns.get(member.getter, value))
+            if isinstance(spec, ArraySpec) and isinstance(value, np.ndarray):
+                spec = spec._replace(is_interleaved=True)
+            specs.append((member.name, spec))
+            parts.append((member.getter, pattern))
+        return RecordSpec(tuple(specs), tuple(methods.items())), patterns.parts(type(value), parts)
 
     def _take_record(self, name: str, annotation: StructType | ArgPackType, value: Any) -> tuple[Hashable, Pattern]:
         members = self._members(name, annotation, value)
@@ -134,7 +170,7 @@ def _binding(annotation: Any, key: Any) -> Any:
     if type(key) is OperandSpec:
         return key
     if isinstance(annotation, NdarrayType):
-        return ArraySpec(*key)
+        return key
     if isinstance(annotation, ArgPackType):
         return {name: _binding(kind, part) for (name, kind), part in zip(annotation.members.items(), key)}
     return None

@@ -11,6 +11,7 @@ from taichi_go._errors import TaichiRuntimeTypeError
 from taichi_go._extension import Handle
 from taichi_go._frontend import Transformed
 from taichi_go._launch import backend, perf_map, routes, tensors, timings
+from taichi_go._launch.arguments import Arguments
 from taichi_go._launch.context import LaunchContext
 from taichi_go._launch.reports import Reporter
 
@@ -29,6 +30,8 @@ class Instance:
         self.program: Handle = transformed.program
         self.trees = transformed.trees
         self.places = transformed.places
+        self.held = transformed.held
+        self._exceptions = transformed.exceptions
         self.watchers: list[Any] = []
         self._pack_results = transformed.pack_results
         self._config = config
@@ -82,7 +85,7 @@ class Instance:
             code, built = backend.build(self.program, variant, self._config)
         if self._config.perf_map:
             perf_map.append(self._label, built["symbols"])
-        reporter = Reporter(built["reports"], self._label)
+        reporter = Reporter(built["reports"], self._label, self._exceptions)
         reporter.show_compiler_warnings()
         executable = _native.Executable(
             body=built["entries"][0],
@@ -112,8 +115,13 @@ class CompiledKernel:
         self._variant = variant
 
     def make_launch_context(self) -> LaunchContext:
-        """Returns a context for this instance, with no argument set."""
-        return self._instance.make_context()
+        """Returns a context for this instance, with no argument set but the ndarrays that its object holds now."""
+        context, held = self._instance.make_context(), Arguments(self._instance.table["kernel"], (), ())
+        if not held.take_held(self._instance.held):
+            raise TaichiRuntimeTypeError("This kernel's object now holds another sort of ndarray; compile it again")
+        for index, array in enumerate(held.values, len(self._instance.table["params"]) - len(held.values)):
+            context.set_arg_ndarray(index, array.owner)
+        return context
 
     def __call__(self, context: LaunchContext) -> Any:
         """Runs the kernel on a context's arguments and returns its result. Tapes and the profiler do not see it."""

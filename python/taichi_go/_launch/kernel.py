@@ -10,7 +10,7 @@ from typing import Any
 
 from taichi_go import _data, _dtypes, _forks, _native, _runtime, _schema, _tracing
 from taichi_go._config import Config
-from taichi_go._errors import TaichiCompilationError, TaichiSyntaxError
+from taichi_go._errors import TaichiCompilationError, TaichiRuntimeError, TaichiSyntaxError
 from taichi_go._frontend import transform
 from taichi_go._frontend.signature import Signature
 from taichi_go._launch import notices, observers, operands, patterns, rebinding, routes, templates, timings
@@ -145,7 +145,7 @@ class Kernel(_native.Dispatcher):
         # The name of a destroyed field may by now mean another. If not, compiling raises the error.
         if instance is None or not all(tree.is_alive for tree in instance.trees):
             return self._instantiate(arguments)
-        return instance
+        return instance if arguments.take_held(instance.held) else self._instantiate(arguments)
 
     def _instantiate(self, arguments: Arguments) -> Instance:
         _compiled_kernels.add(self)
@@ -163,6 +163,8 @@ class Kernel(_native.Dispatcher):
         operands.refuse_written_inputs(instance.table, arguments.values)
         forget = functools.partial(_forget_instance, weakref.ref(self), arguments.key)
         instance.watchers = [templates.watch(template, forget) for template in arguments.watched]
+        if not arguments.take_held(instance.held):
+            raise TaichiRuntimeError(f"An ndarray that `{self.__name__}` uses is of another sort at each look-up")
         instances[arguments.key] = instance
         if not self._is_library:
             rebinding.watch(self, instance, transformed.captured)

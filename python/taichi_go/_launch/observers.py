@@ -10,20 +10,23 @@ from collections.abc import Callable
 from typing import Any
 
 from taichi_go import _native
+from taichi_go._frontend import held
 
 
 class Launch:
     """A call of a kernel, with an argument for every parameter, a method's owner included."""
 
-    def __init__(self, kernel: Any, arguments: tuple[Any, ...], stream: bytes | None = None) -> None:
+    def __init__(self, kernel: Any, arguments: tuple[Any, ...], stream: bytes | None = None, found: Any = None) -> None:
         self.kernel = kernel
         self.arguments = arguments
         self.stream = stream
         """Which random numbers it drew, once it has run. A launch that is given one draws the same."""
+        self.found: dict[Any, Any] = {} if found is None else found
+        """Likewise the ndarrays that it found in its object, which may have swapped them since."""
 
     def derivative(self, autodiff: str) -> "Launch":
         """Returns the same call of the "reverse", "forward" or "validate" form of the kernel."""
-        return Launch(self.kernel._derivative(autodiff), self.arguments, self.stream)
+        return Launch(self.kernel._derivative(autodiff), self.arguments, self.stream, self.found)
 
     def instance(self) -> Any:
         """Returns the instance of the kernel that serves this call."""
@@ -58,6 +61,14 @@ def _replace(observers: tuple[Observer, ...]) -> None:
 
 
 def _perform(launch: Launch) -> Any:
+    outer, held.pins.found = held.pins.found, launch.found
+    try:
+        return _dispatch(launch)
+    finally:
+        held.pins.found = outer
+
+
+def _dispatch(launch: Launch) -> Any:
     last_stream = launch.kernel._last_stream
     if launch.stream is None:
         result = launch.kernel._dispatch(*launch.arguments)

@@ -4,13 +4,15 @@ Machine code knows a report only by its number, and hands over raw 64-bit values
 """
 
 import functools
+import itertools
 import re
 import struct
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from typing import Any
 
-from taichi_go import _errors, _locations, _schema, _warnings
+from taichi_go import _dtypes, _errors, _locations, _schema, _warnings
 from taichi_go._launch import timings
 
 _CONVERSION = re.compile(r"%([-+ #0]*)(\d*)(?:\.(\d*))?[hl]*([a-zA-Z])")
@@ -21,10 +23,11 @@ _WORD, _DOUBLE = struct.Struct("Q"), struct.Struct("d")
 class Reporter:
     """Speaks for one `_native.Executable`, which calls it with the GIL held."""
 
-    def __init__(self, reports: Sequence[_schema.Report], kernel_name: str) -> None:
+    def __init__(self, reports: Sequence[_schema.Report], kernel_name: str, exceptions: Sequence[Any]) -> None:
         self._kernel_name = kernel_name
         self._lap_starts: dict[int, int] = {}  # in nanoseconds, by thread
         self._reports = reports
+        self._exceptions = exceptions
         self._warned_lines: set[tuple[str, int]] = set()
 
     def show_prints(self, records: bytes) -> None:
@@ -69,13 +72,34 @@ class Reporter:
             self._warned_lines.add(line)
             _warnings.warn_at(self._text(number, ()), RuntimeWarning, *line)
 
-    def failure(self, number: int, values: bytes) -> Exception:
+    def failure(self, number: int, values: bytes) -> BaseException:
         """Returns the exception for the report that ended a launch."""
         report = self._reports[number]
+        if report["kind"] == "raised":
+            return self._raised(report, memoryview(values).cast("Q").tolist())
         text = self._text(number, memoryview(values).cast("Q").tolist())
         return _errors.from_record(
             {"kind": report["raises"], "message": text, "site": report["site"], "notes": (), "raised": None}
         )
+
+    def _raised(self, report: _schema.Report, words: list[int]) -> BaseException:
+        """Returns what the user's `raise` names, with its place in a note so that its arguments stay the user's."""
+        (raised, arguments), remaining = self._exceptions[words[0]], iter(words[1:])
+        pieces = (
+            part["text"] if part["type"] == "void" else _shown(part, next(remaining)) for part in report["parts"][1:]
+        )
+        values = []
+        for name, kind, detail in arguments:
+            if kind == "number":
+                values.append((name, next(pieces)))
+            else:
+                values.append((name, "".join(map(str, itertools.islice(pieces, detail))) if kind == "text" else detail))
+        if not isinstance(raised, type):
+            return raised.with_traceback(None)
+        error = raised(*[v for name, v in values if name is None], **{name: v for name, v in values if name})
+        if report["site"] is not None:
+            vars(error).setdefault("__notes__", []).append(_locations.format(report["site"]).strip("\n"))
+        return error
 
     def _text(self, number: int, words: Sequence[int]) -> str:
         pieces, remaining = [], iter(words)
@@ -87,6 +111,16 @@ class Reporter:
                 show = part["choices"].__getitem__ if part["choices"] else _formatter(part["type"], part["format"])
                 pieces.append("?" if word is None else show(word))
         return "".join(pieces)
+
+
+def _shown(part: _schema.Part, word: int) -> Any:
+    """Returns a slot as a Python number, or as text if it has a format."""
+    name = part["type"]
+    if part["format"]:
+        return _formatter(name, part["format"])(word)
+    if name[0] == "f":  # With no more digits than its type has.
+        return float(str(_dtypes.BY_NAME[name].numpy.type(_as_float(word))))
+    return bool(word) if name == "u1" else int(_formatter(name, "")(word))
 
 
 @functools.lru_cache(maxsize=256)

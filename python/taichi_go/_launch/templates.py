@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from taichi_go._data import Ndarray, SNode
+from taichi_go._data import Ndarray, SNode, StructNdarray
 from taichi_go._errors import TaichiRuntimeTypeError
 from taichi_go._launch import patterns
 from taichi_go._launch.patterns import Getter, Pattern
@@ -73,7 +73,7 @@ def snapshot(value: Any) -> Any:
 
 
 def _refuse_arrays(value: Any, subject: str) -> None:
-    if isinstance(value, Ndarray | np.ndarray):
+    if isinstance(value, Ndarray | StructNdarray | np.ndarray):
         raise TaichiRuntimeTypeError(
             f"{subject} is a template, but was given {type(value).__name__}. Annotate an array with ti.types.ndarray()."
         )

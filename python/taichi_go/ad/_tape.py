@@ -216,7 +216,7 @@ class Tape(Recorder):
             arguments = list(launch.arguments)
             for position, annotation in mutable:
                 arguments[position] = _snapshot(annotation, arguments[position])
-            launch = Launch(launch.kernel, tuple(arguments), launch.stream)
+            launch = Launch(launch.kernel, tuple(arguments), launch.stream, launch.found)
         self._steps.append(launch)
         return result
 

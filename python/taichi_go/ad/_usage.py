@@ -27,7 +27,10 @@ def used_by(launch: Launch) -> list[Any]:
     """Return the scalar fields and the arrays of a launch."""
     fields = [node.field() for node in launch.instance().places]
     annotations = [parameter.annotation for parameter in launch.kernel._signature.parameters]
-    return [*(field for field in fields if field is not None), *_arrays(annotations, launch.arguments)]
+    used = [field for field in fields if field is not None]
+    for array in (*_arrays(annotations, launch.arguments), *launch.found.values()):
+        used += array._scalars() if isinstance(array, _data.StructNdarray) else [array]
+    return used
 
 
 def _arrays(annotations: Any, arguments: Any) -> Iterator[Any]:

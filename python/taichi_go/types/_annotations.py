@@ -27,11 +27,15 @@ class BuilderType(Template):
         return "ti.types.sparse_matrix_builder()"
 
 
+class StructBase:
+    """The base of `StructType`, by which an annotation knows one without importing it."""
+
+
 class NdarrayType:
     """Marks a parameter that takes an array without copying it. What is not given is inferred from the argument.
 
     Args:
-        dtype: The element type: a scalar, vector or matrix type.
+        dtype: The element type: a scalar, vector, matrix or struct type.
         ndim: The number of axes, without those of the element.
         needs_grad: Whether the array carries a gradient.
         boundary: "clamp" moves an index that is out of range to the nearest edge.
@@ -55,7 +59,7 @@ class NdarrayType:
             raise ValueError(f"ti.types.ndarray: ndim must be a number of axes, not {ndim!r}")
         if element_dim is not None or element_shape is not None:
             dtype = _element_type(dtype, element_dim, element_shape)
-        if dtype is not None and not isinstance(dtype, MatrixType):
+        if dtype is not None and not isinstance(dtype, MatrixType | StructBase):
             _dtypes.resolve(dtype)
         self._dtype = dtype
         self.ndim = ndim

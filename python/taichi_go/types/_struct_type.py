@@ -7,7 +7,7 @@ from typing import Any
 from taichi_go import _dtypes, _tracing
 from taichi_go._errors import TaichiSyntaxError, TaichiTypeError, suggest
 from taichi_go._struct import ArgPack, Record, Struct, members_of, type_of
-from taichi_go.types._annotations import NdarrayType
+from taichi_go.types._annotations import NdarrayType, StructBase
 from taichi_go.types._matrix_type import MatrixType
 
 
@@ -51,7 +51,7 @@ class _RecordType:
         return ", ".join(f"{name}={member}" for name, member in self.members.items())
 
 
-class StructType(_RecordType):
+class StructType(_RecordType, StructBase):
     """The type of a struct. Calling it makes a value from positional or keyword members; missing ones are zero."""
 
     def __init__(self, /, **members: Any) -> None:
