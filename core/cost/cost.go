@@ -70,16 +70,36 @@ func guessTrips(loop *ir.Instr) float64 {
 	}
 	last := len(loop.Args) - 1
 	length := index.Of(loop.Args[last]).Plus(index.Of(loop.Args[last-1]), -1)
-	fromData := index.Uses(func(atom *ir.Instr) bool {
-		return atom.Op == ir.Read && !atom.Args[0].Floating() || atom.Op == ir.Min || atom.Op == ir.Max || atom.Op == ir.Load
-	})
 	switch {
 	case len(length.Terms) == 0:
 		return float64(max(0, length.Constant))
-	case length.Has(fromData) && !loop.Loop().Parallel:
+	case !loop.Loop().Parallel && !isRow(length, 4):
 		return listTrips
 	}
 	return rowTrips
+}
+
+// isRow reports whether a length depends on extents and arguments alone, and no constant or datum cuts it short. It
+// looks through so many clamps, such as those of a slice.
+func isRow(length index.Form, clamps int) bool {
+	at := slices.IndexFunc(length.Terms, func(t index.Term) bool {
+		op := t.Atoms[0].Op
+		return len(t.Atoms) == 1 && (op == ir.Min || op == ir.Max || op == ir.Select)
+	})
+	if at < 0 || clamps == 0 {
+		return len(length.Terms) > 0 && !length.Has(index.Uses(func(atom *ir.Instr) bool {
+			return atom.Op == ir.Read && !atom.Args[0].Floating() || atom.Op == ir.Min || atom.Op == ir.Max || atom.Op == ir.Load
+		}))
+	}
+	clamp, factor := length.Terms[at].Atoms[0], length.Terms[at].Factor
+	with := func(arm *ir.Instr) bool {
+		return isRow(length.Plus(index.Atom(clamp), -factor).Plus(index.Of(arm), factor), clamps-1)
+	}
+	x, y := clamp.Args[len(clamp.Args)-2], clamp.Args[len(clamp.Args)-1]
+	if shortens := clamp.Op == ir.Min && factor > 0 || clamp.Op == ir.Max && factor < 0; shortens {
+		return with(x) && with(y)
+	}
+	return with(x) || with(y)
 }
 
 func (t Target) loop(loop *ir.Instr, lanes float64) float64 {

@@ -36,7 +36,7 @@ func (t *ASTTransformer) mapArrays(f func(scalars []Value) Value, operands ...Va
 	form.at = func(position []Value) Value {
 		return f(mapped(operands, func(operand Value) Value {
 			if a, isArray := operand.(*array); isArray {
-				return t.scalar(t.arrayItem(a, position[len(position)-a.rank():]))
+				return t.scalar(t.elementAt(a, position[len(position)-a.rank():]))
 			}
 			return operand
 		}))
@@ -104,9 +104,9 @@ func (t *ASTTransformer) assignArray(target *array, value Value, combine func(ta
 	}
 	if source == nil || source.rank() == 0 {
 		if source != nil {
-			value = t.snapshot(t.arrayItem(source, nil))
+			value = t.snapshot(t.elementAt(source, nil))
 		}
-		t.forEach(target, func(position []Value) { combine(t.arrayItem(target, position), value) })
+		t.forEach(target, func(position []Value) { combine(t.elementAt(target, position), value) })
 		return
 	}
 	if source.rank() > target.rank() {
@@ -116,7 +116,7 @@ func (t *ASTTransformer) assignArray(target *array, value Value, combine func(ta
 		source = t.copyOf(source) // as in a[1:] = a[:-1], which must read all before it writes
 	}
 	t.forEach(target, func(position []Value) {
-		combine(t.arrayItem(target, position), t.snapshot(t.arrayItem(source, position[target.rank()-source.rank():])))
+		combine(t.elementAt(target, position), t.snapshot(t.elementAt(source, position[target.rank()-source.rank():])))
 	})
 }
 
@@ -144,7 +144,7 @@ func (a *array) reads(c *cells) bool {
 func (t *ASTTransformer) copyOf(a *array) *array {
 	t.requireNumbers(a, "A copy, or an assignment between parts of one array,")
 	copied := t.scratch(a.scalarType(), a.shapeNow())
-	t.forEach(a, func(position []Value) { t.store(t.arrayItem(copied, position), t.snapshot(t.arrayItem(a, position))) })
+	t.forEach(a, func(position []Value) { t.store(t.elementAt(copied, position), t.snapshot(t.elementAt(a, position))) })
 	return copied
 }
 

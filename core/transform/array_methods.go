@@ -121,7 +121,7 @@ func (t *ASTTransformer) reduceArray(o *operator, a *array) *ir.Instr {
 			t.require(t.b.Op(ir.Lt, index(0), x.extent), ir.BadValue, ir.Words(o.symbol+"() of an empty array"))
 		}
 	}
-	return t.fold(a, o.op, result, func(position []Value) Value { return t.arrayItem(a, position) })
+	return t.fold(a, o.op, result, func(position []Value) Value { return t.elementAt(a, position) })
 }
 
 func (t *ASTTransformer) mean(a *array) Value {
@@ -130,7 +130,7 @@ func (t *ASTTransformer) mean(a *array) Value {
 	if result.IsInt() {
 		result = t.options.DefaultFloat
 	}
-	sum := t.fold(a, ir.Add, result, func(position []Value) Value { return t.arrayItem(a, position) })
+	sum := t.fold(a, ir.Add, result, func(position []Value) Value { return t.elementAt(a, position) })
 	return t.b.Op(ir.Div, sum, t.b.Cast(t.product(a.shapeNow()), result))
 }
 
@@ -142,7 +142,7 @@ func (t *ASTTransformer) firstExtreme(o *operator, a *array) Value {
 	a = t.settled(a).(*array) // computed twice, an element might be rounded in two ways
 	extreme, last := t.reduceArray(o, a), t.b.OpInt(ir.Sub, a.axes[0].extent, 1)
 	return t.fold(a, ir.Min, types.I32, func(position []Value) Value {
-		return t.selectValue(t.b.Op(ir.Eq, t.scalar(t.arrayItem(a, position)), extreme), position[0], last)
+		return t.selectValue(t.b.Op(ir.Eq, t.scalar(t.elementAt(a, position)), extreme), position[0], last)
 	})
 }
 
@@ -150,7 +150,7 @@ func (t *ASTTransformer) firstExtreme(o *operator, a *array) Value {
 func (t *ASTTransformer) quantifyArray(o *operator, a *array) Value {
 	t.requireNumbers(a, "any() or all()")
 	return t.b.Cast(t.b.OpInt(ir.And, t.fold(a, o.op, types.I32, func(position []Value) Value {
-		return t.convert(t.arrayItem(a, position), types.U1)
+		return t.convert(t.elementAt(a, position), types.U1)
 	}), 1), types.U1)
 }
 
@@ -163,7 +163,7 @@ func (t *ASTTransformer) dotArrays(x, y Value) Value {
 	t.requireNumbers(v, "dot")
 	t.requireExtent(u.axes[0].extent, v.axes[0].extent)
 	return t.fold(u, ir.Add, types.Promote(u.scalarType(), v.scalarType()), func(position []Value) Value {
-		return t.binary(multiply, t.arrayItem(u, position), t.arrayItem(v, position))
+		return t.binary(multiply, t.elementAt(u, position), t.elementAt(v, position))
 	})
 }
 

@@ -68,7 +68,7 @@ func (t *ASTTransformer) swap(x, y *array) bool {
 	}
 	t.requireTrailingExtents(x, y)
 	t.forEach(x, func(position []Value) {
-		here, there := t.arrayItem(x, position), t.arrayItem(y, position)
+		here, there := t.elementAt(x, position), t.elementAt(y, position)
 		t.store(Tuple(here, there), t.snapshot(Tuple(there, here)))
 	})
 	return true

@@ -161,6 +161,15 @@ func (t *ASTTransformer) arrayItem(a *array, keys []Value) Value {
 	return t.elementIn(item.cells, item.first, item.limits)
 }
 
+// elementAt gives the element at a position that is known to be within the array.
+func (t *ASTTransformer) elementAt(a *array, position []Value) Value {
+	indices := slices.Clone(a.first)
+	for k, x := range a.axes {
+		indices[x.along] = t.plus(indices[x.along], t.times(t.scalar(position[k]), x.step))
+	}
+	return t.elementIn(a.cells, indices, a.limits)
+}
+
 func (t *ASTTransformer) memberArray(a *array, name string) *array {
 	member, found := a.members.member(name)
 	if !found {

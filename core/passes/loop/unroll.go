@@ -60,6 +60,9 @@ func worthUnrolling(loop *ir.Instr, trips int64) bool {
 			return false
 		}
 		entry := in.Place().Index[len(in.Place().Index)-1]
+		if in.Buffer() != nil && len(in.Buffer().Contents) > 0 {
+			entry = in.Args[0]
+		}
 		return index.Of(entry).Factor(loop.Body().Params[0]) != 0
 	}
 	size := trips * int64(loop.Body().Size())
