@@ -163,7 +163,7 @@ def test_an_index_out_of_range_warns_at_the_users_line_or_raises_in_debug(fresh)
     ("misuse", "error"),
     [
         (lambda f: f[0], AssertionError),
-        (lambda f: f[0, :], TypeError),
+        (lambda f: f[0.5, :], TypeError),
         (lambda f: f[0, 0.5], TypeError),
         (lambda f: f.__setitem__((0, 0), "1"), TypeError),
         (lambda f: f.__setitem__((0, 0), float("nan")), ValueError),
@@ -361,7 +361,7 @@ def test_the_first_pickle_format_opens_and_a_later_one_is_refused(fresh):
     state |= {"values": [np.array([7]), np.array([8])], "grad": [None, None], "dual": [None, None]}
     assert restore(1, state)[4].to_list() == [7, 8]
     with pytest.raises(pickle.UnpicklingError, match="upgrade"):
-        restore(2, state)
+        restore(3, state)
 
 
 def test_python_code_called_by_a_kernel_reads_fields_at_run_time(fresh):

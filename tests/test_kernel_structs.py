@@ -135,3 +135,43 @@ def test_method_of_struct_nested_two_levels_inside_a_field():
 
     rate()
     assert ratings.to_numpy().tolist() == [1, 21, 41, 61]
+
+
+def test_a_dataclass_inherits_members_and_methods(fresh):
+    @ti.dataclass
+    class Hull:
+        mass: ti.f32
+
+        @ti.func
+        def load(self):
+            return self.mass
+
+        @ti.func
+        def weight(self):
+            self.mass += 1
+            return 10 * self.load()
+
+    @ti.dataclass
+    class Barge(Hull):
+        cargo: ti.f32
+
+        @ti.func
+        def load(self):
+            return super().load() + self.cargo
+
+    @ti.dataclass
+    class Tug(Barge, ti.types.struct(crew=ti.i32)):
+        @ti.func
+        def weight(self):
+            return super().weight() + self.crew + 1000 * Hull.load(self)
+
+    fleet = Tug.field(shape=2)
+
+    @ti.kernel
+    def launch() -> ti.f32:
+        fleet[1] = Tug(crew=7, mass=2.0, cargo=3.0)
+        return fleet[1].weight()
+
+    assert (list(Barge.members), list(Hull.members)) == (["mass", "cargo"], ["mass"])
+    assert launch() == 3067
+    assert (fleet[1].mass, Barge(2, 3).cargo) == (3, 3)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import runpy
 import subprocess
 import sys
@@ -79,7 +81,7 @@ def test_a_very_long_expression(tmp_path):
 def test_without_source_the_error_says_what_to_do():
     names = {"ti": ti}
     exec("@ti.kernel\ndef run():\n    pass", names)
-    with pytest.raises(ti.TaichiSyntaxError, match=r"\.py file"):
+    with pytest.raises(ti.TaichiSyntaxError, match=r"(?s)exec\(\).*\.py file"):
         names["run"]()
 
 
@@ -91,8 +93,54 @@ def test_kernels_in_ipython(tmp_path):
     assert done.stdout.split() == ["42"], done.stderr
 
 
-@pytest.mark.skipif(sys.version_info < (3, 13), reason="older prompts keep no source")
-def test_kernels_at_the_prompt():
+TYPED = """\
+import taichi_go as ti
+def make(step):
+    @ti.kernel
+    def run(n: int) -> int:
+        total = n
+        total += step
+        total += step
+        return total
+    return run
+
+@ti.kernel
+def run(n: int) -> int:
+    return (2 *
+n)
+
+@ti.data_oriented
+class Twice:
+    @ti.kernel
+    def run(self, n: int) -> int:
+        return 3 * n
+
+print("results", make(10)(1), run(21), Twice().run(5))
+"""
+
+
+def test_kernels_at_the_prompt_of_a_terminal(tmp_path):
+    pytest.importorskip("readline")
+    ours, theirs = os.openpty()
+    environment = os.environ | {"HOME": str(tmp_path), "TERM": "dumb", "PYTHON_BASIC_REPL": "1"}
+    with subprocess.Popen([sys.executable, "-q"], stdin=theirs, stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        os.write(ours, f"{TYPED}exit()\n".encode())
+        shown = b""
+        with contextlib.suppress(OSError):  # which is how a terminal ends
+            while more := os.read(ours, 4096):
+                shown += more
+    os.close(ours)
+    assert "results 21 42 15" in shown.decode()
+
+
+def test_kernels_in_a_command():
+    done = subprocess.run([sys.executable, "-c", TYPED], capture_output=True, text=True)
+    assert done.stdout == "results 21 42 15\n", done.stderr
+
+
+@pytest.mark.skipif(sys.version_info < (3, 13), reason="older prompts keep nothing of piped input")
+def test_kernels_piped_to_the_prompt():
     typed = "import taichi_go as ti\n@ti.kernel\ndef twice(n: int) -> int:\n    return 2 * n\n\nprint(twice(21))\n"
     done = subprocess.run([sys.executable, "-i"], input=typed, capture_output=True, text=True)
     assert done.stdout.split() == ["42"], done.stderr

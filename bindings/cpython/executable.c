@@ -243,10 +243,15 @@ PyTypeObject executable_type = {
     .tp_methods = methods,
 };
 
-static PyObject *seed_random(PyObject *module, PyObject *seed) {
-    random_seed = PyLong_AsUnsignedLongLongMask(seed);
-    random_launches = 0;
-    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+static PyObject *seed_random(PyObject *module, PyObject *arguments) {
+    unsigned long long seed, launches = 0;
+    if (!PyArg_ParseTuple(arguments, "K|K", &seed, &launches)) return NULL;
+    random_seed = seed, random_launches = launches;
+    Py_RETURN_NONE;
+}
+
+static PyObject *random_state(PyObject *module, PyObject *unused) {
+    return Py_BuildValue("KK", (unsigned long long)random_seed, (unsigned long long)random_launches);
 }
 
 static PyObject *next_stream(PyObject *module, PyObject *last_stream) {
@@ -268,7 +273,8 @@ static PyObject *set_replaying(PyObject *module, PyObject *flag) {
 static PyObject *get_last_duration(PyObject *module, PyObject *unused) { return PyFloat_FromDouble(last_duration); }
 
 static PyMethodDef functions[] = {
-    {"seed_random", seed_random, METH_O, "Restarts the sequence of random streams."},
+    {"seed_random", seed_random, METH_VARARGS, "Sets the seed of the random streams, and how many have been used."},
+    {"random_state", random_state, METH_NOARGS, "Returns those two numbers."},
     {"next_stream", next_stream, METH_O, "Returns the random key of a launch that Python runs, and keeps it in the slot."},
     {"set_observing", set_observing, METH_O, "Says whether launches go through Dispatcher._observe, and are timed."},
     {"set_replaying", set_replaying, METH_O, "Says whether this thread's launches reuse their kernel's last stream."},

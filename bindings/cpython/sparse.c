@@ -20,6 +20,27 @@ static bool find_level(Tree *tree, Py_ssize_t number) {
     return true;
 }
 
+static bool read_index(PyObject *axes, PyObject *positions, int64_t *index) {
+    for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(axes) && k < PyTuple_GET_SIZE(positions) && !PyErr_Occurred(); k++) {
+        size_t axis = PyLong_AsSize_t(PyTuple_GET_ITEM(axes, k));
+        index[axis % TI_MAX_AXES] = PyLong_AsLongLong(PyTuple_GET_ITEM(positions, k)) & INT32_MAX;
+    }
+    return !PyErr_Occurred();
+}
+
+static PyObject *length(PyObject *module, PyObject *arguments) {
+    Tree tree;
+    Py_ssize_t number;
+    PyObject *axes, *positions;
+    if (!PyArg_ParseTuple(arguments, "w*nO!O!", &tree.memory, &number, &PyTuple_Type, &axes, &PyTuple_Type, &positions) ||
+        !find_level(&tree, number))
+        return NULL;
+    int64_t index[TI_MAX_AXES] = {0};
+    PyObject *result = read_index(axes, positions, index) ? PyLong_FromLong(ti_arena_length(tree.arena, tree.level, index)) : NULL;
+    PyBuffer_Release(&tree.memory);
+    return result;
+}
+
 static PyObject *locate(PyObject *module, PyObject *arguments) {
     Tree tree;
     Py_ssize_t number;
@@ -29,12 +50,8 @@ static PyObject *locate(PyObject *module, PyObject *arguments) {
         !find_level(&tree, number))
         return NULL;
     int64_t index[TI_MAX_AXES] = {0};
-    for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(axes) && k < PyTuple_GET_SIZE(positions) && !PyErr_Occurred(); k++) {
-        size_t axis = PyLong_AsSize_t(PyTuple_GET_ITEM(axes, k));
-        index[axis % TI_MAX_AXES] = PyLong_AsLongLong(PyTuple_GET_ITEM(positions, k)) & INT32_MAX;
-    }
     PyObject *result = NULL;
-    if (!PyErr_Occurred()) {
+    if (read_index(axes, positions, index)) {
         char *cell = ti_arena_locate(tree.arena, tree.level, index, activate);
         result = PyLong_FromSsize_t(cell ? cell - (char *)tree.arena : -1);
     }
@@ -98,6 +115,7 @@ static PyObject *cells(PyObject *module, PyObject *arguments) {
 static PyMethodDef functions[] = {
     {"sparse_locate", locate, METH_VARARGS,
      "Returns the offset of the cell at an index on some axes, activating it if asked, or -1 if memory has run out."},
+    {"sparse_length", length, METH_VARARGS, "Returns the length of the list at an index on the other axes."},
     {"sparse_clear", clear, METH_VARARGS, "Deactivates every cell at and below a level."},
     {"sparse_cells", cells, METH_VARARGS,
      "Returns the offset and the row-major number of each active cell, as pairs of 64-bit integers."},

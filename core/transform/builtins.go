@@ -110,6 +110,9 @@ func init() {
 			self, _ := t.lookup(parameters[0].Name)
 			args = []Value{class, self}
 		}
+		if len(args) == 2 && !IsStatic(args[1]) {
+			return t.python(Builtin("struct_super"), args...)
+		}
 		return t.python(Builtin("super"), args...)
 	})
 	defineVariadic("print", (*ASTTransformer).print)

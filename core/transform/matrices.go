@@ -1,7 +1,6 @@
 package transform
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/taichi-go/taichi_go/core/diag"
@@ -55,7 +54,7 @@ func init() {
 	method("all", "", func(t *ASTTransformer, m *Matrix, _ []Value) Value { return t.quantify(bitAnd, m) })
 	method("transpose", "", func(t *ASTTransformer, m *Matrix, _ []Value) Value { return t.transpose(m) })
 	method("trace", "", func(t *ASTTransformer, m *Matrix, _ []Value) Value { return t.trace(m) })
-	method("determinant", "", func(t *ASTTransformer, m *Matrix, _ []Value) Value { return t.minorsOf(m, "determinant").of(0, 0) })
+	method("determinant", "", func(t *ASTTransformer, m *Matrix, _ []Value) Value { return t.determinant(m) })
 	method("inverse", "", func(t *ASTTransformer, m *Matrix, _ []Value) Value { return t.inverse(m) })
 	method("norm_sqr", "", func(t *ASTTransformer, m *Matrix, _ []Value) Value { return t.dot(m.Elements, m.Elements) })
 	method("norm", ", eps?", func(t *ASTTransformer, m *Matrix, a []Value) Value { return t.norm(m, a[0]) })
@@ -217,64 +216,6 @@ func (t *ASTTransformer) squareSize(m *Matrix, method string) int {
 func (t *ASTTransformer) trace(m *Matrix) Value {
 	n := t.squareSize(m, "trace")
 	return t.reduce(add, t.tabulate([]int{n}, func(i, _ int) Value { return m.Elements[i*n+i] }).Elements)
-}
-
-// minors computes determinants by Laplace expansion, each once.
-type minors struct {
-	t     *ASTTransformer
-	m     *Matrix
-	n     int
-	known map[[2]uint]Value
-}
-
-const maxInverted = 4
-
-func (t *ASTTransformer) minorsOf(m *Matrix, method string) *minors {
-	n := t.squareSize(m, method)
-	if n > maxInverted {
-		panic(t.mistake(diag.Compilation, "%s() is for matrices up to 4x4, but this is %s.", method, Describe(m)))
-	}
-	return &minors{t, m, n, map[[2]uint]Value{}}
-}
-
-// of returns the determinant of what is left without the rows and the columns whose bits are set.
-func (d *minors) of(rows, columns uint) Value {
-	row := bits.TrailingZeros(^rows)
-	if row == d.n {
-		return ir.Int(d.t.elementType(d.m), 1)
-	}
-	if known := d.known[[2]uint{rows, columns}]; known != nil {
-		return known
-	}
-	var sum Value
-	sign := add
-	for column := range d.n {
-		if columns>>column&1 != 0 {
-			continue
-		}
-		term := d.m.Elements[row*d.n+column]
-		if bits.OnesCount(rows) < d.n-1 {
-			term = d.t.binary(multiply, term, d.of(rows|1<<row, columns|1<<column))
-		}
-		if sum != nil {
-			term = d.t.binary(sign, sum, term)
-		}
-		sum, sign = term, map[*operator]*operator{add: subtract, subtract: add}[sign]
-	}
-	d.known[[2]uint{rows, columns}] = sum
-	return sum
-}
-
-func (t *ASTTransformer) inverse(m *Matrix) Value {
-	d := t.minorsOf(m, "inverse")
-	scale := t.reciprocal(d.of(0, 0))
-	return t.tabulate(m.Shape, func(i, j int) Value {
-		cofactor := t.scalar(d.of(1<<j, 1<<i))
-		if (i+j)%2 == 1 {
-			cofactor = t.b.Op(ir.Neg, cofactor)
-		}
-		return t.binary(multiply, scale, cofactor)
-	})
 }
 
 func (t *ASTTransformer) reciprocal(v Value) Value {

@@ -56,6 +56,8 @@ void ti_arena_clear(TiArena *arena, TiLevel *level);
 
 /* Returns the cell at an index, which is in range and is used up. Null if activating it takes too much memory. */
 char *ti_arena_locate(TiArena *arena, TiLevel *level, int64_t index[TI_MAX_AXES], bool activate);
+/* The length of the list that holds the cell at an index, which is at the last level of that list. */
+int32_t ti_arena_length(TiArena *arena, TiLevel *level, int64_t index[TI_MAX_AXES]);
 
 /* A walk over the active cells of one level, in memory order. */
 typedef struct TiVisit {

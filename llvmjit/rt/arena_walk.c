@@ -32,6 +32,12 @@ char *ti_arena_locate(TiArena *arena, TiLevel *level, int64_t index[TI_MAX_AXES]
     return locate(arena, level, index, activate, &length);
 }
 
+int32_t ti_arena_length(TiArena *arena, TiLevel *level, int64_t index[TI_MAX_AXES]) {
+    int32_t *length = NULL;
+    locate(arena, level, index, false, &length);
+    return length ? TI_LOAD(*length) : 0;
+}
+
 /* The levels from one down to the level that is walked. */
 typedef struct Path {
     TiLevel *level;

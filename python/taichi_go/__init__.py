@@ -39,6 +39,7 @@ from taichi_go._launch import pickling as _pickling  # It registers kernels with
 from taichi_go._launch import quantised as _quantised  # It gives quantised fields their kernels.
 from taichi_go._launch.data_oriented import data_oriented
 from taichi_go._launch.kernel import kernel
+from taichi_go._launch.randomness import get_random_state, seed, set_random_state
 from taichi_go._logging import CRITICAL, DEBUG, ERROR, INFO, TRACE, WARN, is_logging_effective, set_logging_level
 from taichi_go._matrix import Matrix, Vector
 from taichi_go._ops import (

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from taichi_go import _tracing
-from taichi_go._data import watching
+from taichi_go._data import indexing, slices, watching
 from taichi_go._data.exchange import Exchange, is_picture
 from taichi_go._data.indexing import squeezed
 from taichi_go._data.snode import SNode, mirror_derivatives
@@ -109,6 +109,20 @@ class Field(Exchange):
         else:
             self._fill(val)
 
+    def length(self) -> int:
+        """Return how many entries a field holds that is one dynamic list. For one of many, call `x[i].length()`."""
+        return self._list_length(())
+
+    def _list_length(self, key: Any) -> int:
+        return self.snode._list_length(key, self._first()._offset)
+
+    def _names_a_part(self, key: Any) -> bool:
+        """Tell whether a subscript is a slice, or picks one dynamic list by leaving out the last index."""
+        return slices.is_slice(key) or indexing.count_of(key) == len(self.shape) - 1 and self.snode._list() is not None
+
+    def _part(self, key: Any) -> Any:
+        return slices.read(self, key) if slices.is_slice(key) else _List(self, key)
+
     def copy_from(self, other: "Field") -> None:
         """Copy the elements of a field of the same shape, converting their type. Sparse cells become active."""
         _tracing.require_python_scope("copy_from()")
@@ -163,3 +177,14 @@ class Field(Exchange):
 
         def __getitem__(self, key: Any) -> Any: ...
         def __setitem__(self, key: Any, value: Any) -> None: ...
+
+
+class _List:
+    """What `x[i]` gives in Python scope for a field under a dynamic node."""
+
+    def __init__(self, field: Field, key: Any) -> None:
+        self._field, self._key = field, key
+
+    def length(self) -> int:
+        """Return how many entries the list holds now."""
+        return self._field._list_length(self._key)

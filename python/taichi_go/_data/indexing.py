@@ -22,11 +22,22 @@ def as_indices(key: Any, rank: int) -> tuple[int, ...]:
     try:
         indices = tuple(map(operator.index, key))
     except TypeError:
-        raise TypeError(f"indices must be integers, got {key!r}; to slice, call to_numpy() first") from None
+        raise TypeError(f"indices must be integers or slices, got {key!r}; for others use to_numpy()") from None
     if len(indices) != rank:
         hint = "; write [None]" if rank == 0 else ""
         raise IndexCountError(f"expected {rank} indices, one for each axis, got {len(indices)}{hint}")
     return indices
+
+
+def count_of(key: Any) -> int:
+    """Return how many indices a subscript has."""
+    return (
+        0
+        if key is None
+        else len(key)
+        if isinstance(key, (tuple, list, MatrixBase)) or getattr(key, "ndim", False)
+        else 1
+    )
 
 
 def locate(key: Any, shape: tuple[int, ...], least: tuple[int, ...]) -> tuple[int, ...] | None:

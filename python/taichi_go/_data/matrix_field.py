@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from taichi_go import _dtypes, _tracing
-from taichi_go._data import indexing, watching
+from taichi_go._data import indexing, slices, watching
 from taichi_go._data.exchange import as_whole
 from taichi_go._data.field import Field
 from taichi_go._data.scalar_field import ScalarField
@@ -91,6 +91,8 @@ class MatrixField(Field):
         if view is not None and (index := indexing.plain_index(key, self._shape)) is not None:
             return live_view(view[index])
         storage = self._open()
+        if self._names_a_part(key):
+            return self._part(key)
         index = self._locate(key)
         if index is None:
             return live_view(np.zeros(self._element_shape, self.dtype.numpy))
@@ -111,6 +113,9 @@ class MatrixField(Field):
             view[index] = indexing.as_element(value, self._components[0]._dtype, self._element_shape)
             return
         storage = self._open()
+        if slices.is_slice(key):
+            slices.write(self, key, value)
+            return
         index = self._locate(key)
         if index is not None:
             element = self._as_element(storage, value)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from taichi_go import _dtypes, _native, _runtime, _tracing
-from taichi_go._data import bulk, indexing, memory, watching
+from taichi_go._data import bulk, indexing, memory, slices, watching
 from taichi_go._data.axes import MAX_AXES, MAX_EXTENT, integers
 from taichi_go._data.exchange import Exchange, as_whole, is_picture
 from taichi_go._data.field import reduce
@@ -142,6 +142,8 @@ class ScalarNdarray(_native.Cells, Ndarray):
         Ndarray.__init__(self, dtype, arr_shape, (), needs_grad)
 
     def _get_item(self, key: Any) -> Any:
+        if slices.is_slice(key):
+            return slices.read(self, key)
         index = self._locate(key)
         watching.serve_in_c(self, self._array)
         if index is None:
@@ -152,6 +154,9 @@ class ScalarNdarray(_native.Cells, Ndarray):
         return int(value) if isinstance(value, bool) else value
 
     def _set_item(self, key: Any, value: Any) -> None:
+        if slices.is_slice(key):
+            slices.write(self, key, value)
+            return
         index = self._locate(key)
         watching.serve_in_c(self, self._array)
         if index is not None:
@@ -167,6 +172,8 @@ class _TensorNdarray(Ndarray):
     """An ndarray whose `[]` gives live views of vectors or matrices."""
 
     def __getitem__(self, key: Any) -> Any:
+        if slices.is_slice(key):
+            return slices.read(self, key)
         index = self._locate(key)
         if index is None:
             return live_view(np.zeros(self._element_shape, self.dtype.numpy))
@@ -177,6 +184,9 @@ class _TensorNdarray(Ndarray):
         return watching.watched_element(element, [(self, index + entry) for entry in np.ndindex(self._element_shape)])
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        if slices.is_slice(key):
+            slices.write(self, key, value)
+            return
         index = self._locate(key)
         if index is None:
             return

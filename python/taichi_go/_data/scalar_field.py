@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from taichi_go import _native, _tracing
-from taichi_go._data import indexing, watching
+from taichi_go._data import indexing, slices, watching
 from taichi_go._data.exchange import as_whole
 from taichi_go._data.field import Field
 from taichi_go._data.quant_storage import QuantStorage
@@ -68,6 +68,12 @@ class ScalarField(_native.Cells, Field):
             self._derivatives.setdefault(role, ScalarField(self._dtype, name, role, self._declared_at))
         return self._derivatives[role]
 
+    def _adopt(self, role: str, placed: "ScalarField") -> None:
+        """Make a field that has its place already this one's "grad" or "dual"."""
+        if self._derivatives.get(role) is not placed:
+            self._derivatives[role], placed._role = placed, role
+            _placed_derivatives.add(placed)
+
     def _placed_derivative(self, role: str) -> "ScalarField | None":
         derivative = self._derivatives.get(role)
         return derivative if derivative is not None and derivative._leaf is not None else None
@@ -104,6 +110,8 @@ class ScalarField(_native.Cells, Field):
         if _tracing.is_compiling():
             return self._traced_read(key)
         storage = self._open_for_subscripts()
+        if indexing.plain_index(key, self._shape) is None and self._names_a_part(key):
+            return self._part(key)
         index = indexing.locate(key, self._shape, self._offset)
         if index is None:
             value = self._dtype._convert(0)
@@ -117,6 +125,9 @@ class ScalarField(_native.Cells, Field):
             self._traced_write(key, value)
             return
         storage = self._open_for_subscripts()
+        if slices.is_slice(key):
+            slices.write(self, key, value)
+            return
         index = indexing.locate(key, self._shape, self._offset)
         if index is not None:
             number = self._dtype._convert(value)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from taichi_go import _native, _tracing
-from taichi_go._data import bitpacked, pending, watching
+from taichi_go._data import bitpacked, indexing, pending, watching
 from taichi_go._data.axes import Axis, check_extents, check_offset, integers
 from taichi_go._data.tree import SPARSE_KINDS, Node, Origin, Tree, live_trees
 from taichi_go._errors import TaichiRuntimeError, TaichiTypeError
@@ -95,6 +95,24 @@ class SNode:
             fields = (node.field and node.field() for node in self._sparse_places())
             watching.current.rearrange("deactivate_all()", [field for field in fields if field is not None])
             _native.sparse_clear(self._tree._memory, self._levels()[0])
+
+    def _list(self) -> "SNode | None":
+        """Return the dynamic node that this one is, or whose cells hold it as a field."""
+        node = next(each for each in reversed(self._ancestry()) if each._node.kind not in ("place", "bitpacked"))
+        return node if node._node.kind == "dynamic" else None
+
+    def _list_length(self, key: Any, least: tuple[int, ...] = ()) -> int:
+        _tracing.require_python_scope("length()")
+        node = self._list()
+        if node is None:
+            raise TaichiTypeError("length() is for the lists of a dynamic SNode; this has only a shape")
+        axes = sorted(node._extents())
+        others = [k for k, axis in enumerate(axes) if axis not in node._node.axes]
+        shape, least = (tuple(numbers[k] for k in others) for numbers in (node.shape, least or (0,) * len(axes)))
+        index = indexing.locate(key, shape, least)
+        if index is None:
+            return 0
+        return _native.sparse_length(self._tree._memory, node._levels()[1], tuple(axes[k] for k in others), index)
 
     def _sparse_places(self) -> Iterator[Node]:
         for node in self._node.walk():

@@ -14,6 +14,8 @@ from taichi_go._data.snode import SNode
 from taichi_go._data.storage import Index, Storage
 from taichi_go._data.tree import SPARSE_KINDS
 
+_NO_MEMORY = "there is no memory left to activate a cell; deactivate some, or raise sparse_memory_MB in ti.init"
+
 
 class SparseStorage(Storage):
     """Numbers under a pointer, bitmasked or dynamic node. Whole-field operations reach the active cells only."""
@@ -31,9 +33,7 @@ class SparseStorage(Storage):
         arena = self._tree._memory
         offset = _native.sparse_locate(arena, self._level, self._axes, index, activate)
         if offset < 0:
-            raise MemoryError(
-                "there is no memory left to activate a cell; deactivate some, or raise sparse_memory_MB in ti.init"
-            )
+            raise MemoryError(_NO_MEMORY)
         return np.ndarray((), self.dtype, arena, offset)
 
     def read(self, index: Index) -> Any:
@@ -42,13 +42,16 @@ class SparseStorage(Storage):
     def write(self, index: Index, value: Any) -> None:
         self._locate(index, True)[()] = value
 
-    def active_cells(self, for_writing: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the tree as an array of this type, and for each active cell its place there and its flat index."""
+    def active_cells(self, for_writing: bool, unmasked: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the tree as an array of this type, and for each active cell its place there and its flat index.
+
+        With `unmasked`, the inactive cells of bitmasked nodes count too.
+        """
         arena, size = self._tree._memory, self.dtype.itemsize
         nodes = self._tree.report["nodes"]
         leaf, holder = nodes[self._leaf._id], nodes[self._holder._id]
         # The walk stops at the innermost sparse node, since the dense cells below each of its cells lie alike.
-        found = np.frombuffer(_native.sparse_cells(arena, holder["levels"][1], for_writing), np.int64).reshape(-1, 2)
+        found = _pairs(_native.sparse_cells(arena, holder["levels"][1], for_writing, unmasked))
         # Only a field that fits in memory needs its flat indices, so they may wrap.
         steps = [math.prod(self._shape[k + 1 :]) % 2**63 for k in range(len(self._shape))]
         places = (found[:, 0] + (leaf["start"] - holder["start"])) // size
@@ -100,6 +103,29 @@ class SparseStorage(Storage):
         arena = self._tree._memory
         offsets = np.frombuffer(_native.sparse_cells(arena, self._level, False, True), np.int64)[::2]
         arena.view(self.dtype)[offsets // self.dtype.itemsize] = 0
+
+
+def _pairs(found: bytearray) -> np.ndarray:
+    return np.frombuffer(found, np.int64).reshape(-1, 2)
+
+
+def active_numbers(snode: SNode) -> np.ndarray:
+    """Return the row-major numbers of enough cells of a sparse node that `activate` makes it as active as it is."""
+    numbers = _pairs(_native.sparse_cells(snode._tree._memory, snode._levels()[1], True))[:, 1]
+    if snode._node.kind != "dynamic":
+        return numbers.copy()
+    # The last entry of a list sets its length.
+    later = [extent for axis, extent in snode._extents().items() if axis > snode._node.axes[0]]
+    is_first = numbers // math.prod(later) % snode._node.sizes[0] == 0
+    return numbers[np.roll(is_first, -1)]
+
+
+def activate(snode: SNode, numbers: np.ndarray) -> None:
+    """Activate the cells of a sparse node that have these row-major numbers."""
+    arena, level, axes = snode._tree._memory, snode._levels()[1], tuple(sorted(snode._extents()))
+    for index in zip(*[positions.tolist() for positions in np.unravel_index(numbers, snode.shape)]):
+        if _native.sparse_locate(arena, level, axes, index, True) < 0:
+            raise MemoryError(_NO_MEMORY)
 
 
 def _innermost_sparse(snode: SNode) -> SNode:

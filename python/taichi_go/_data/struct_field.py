@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from taichi_go import _tracing
-from taichi_go._data import indexing
+from taichi_go._data import indexing, slices
 from taichi_go._data.exchange import as_whole
 from taichi_go._data.field import Field
 from taichi_go._data.scalar_field import ScalarField
@@ -70,15 +70,27 @@ class StructField(Field):
             return self._traced_read(key)
         first = self._first()
         first._open()
-        indices = indexing.plain_index(key, first._shape) or indexing.as_indices(key, len(first._shape))
+        indices = indexing.plain_index(key, first._shape)
+        if indices is None and slices.is_slice(key):
+            return {name: member[key] for name, member in self.__members.items()}
+        if indices is None and self._names_a_part(key):
+            return self._part(key)
+        indices = indices or indexing.as_indices(key, len(first._shape))
         return Struct._of(LiveMembers(self.__members, indices), self.__methods)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if _tracing.is_compiling():
             self._traced_write(key, value)
             return
-        for field, element in list(self._split(value)):
+        for field, element in list(self._split_slices(key, value) if slices.is_slice(key) else self._split(value)):
             field[key] = element
+
+    def _split_slices(self, key: Any, value: Any) -> Iterator[tuple[Field, np.ndarray]]:
+        for member, part in self._pair_members(members_of(value) if isinstance(value, Record) else value):
+            if isinstance(member, StructField):
+                yield from member._split_slices(key, part)
+            else:
+                yield member, slices.conform(member, key, part)
 
     def _split(self, value: Any) -> Iterator[tuple[Field, np.ndarray]]:
         """Pair each scalar or matrix field with its checked part of `value`, so that a bad value changes nothing."""

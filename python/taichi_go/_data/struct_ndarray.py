@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from taichi_go import _tracing
-from taichi_go._data import indexing
+from taichi_go._data import indexing, slices
 from taichi_go._data.exchange import as_whole
 from taichi_go._data.field import reduce
 from taichi_go._data.struct_field import LiveMembers
@@ -72,10 +72,16 @@ class StructNdarray:
 
     def __getitem__(self, key: Any) -> Any:
         _tracing.require_python_scope("subscripting an ndarray in a plain Python function")
+        if slices.is_slice(key):
+            return {name: member[key] for name, member in self._members.items()}
         return Struct._of(LiveMembers(self._members, indexing.as_indices(key, len(self.shape))), self._type.methods)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        for member, element in self._elements(value):
+        if slices.is_slice(key):
+            parts = [(member, slices.conform(member, key, part)) for member, part in self._split(value)]
+        else:
+            parts = self._elements(value)
+        for member, element in parts:
             member[key] = element
 
     def __iter__(self) -> Iterator[Any]:

@@ -7,9 +7,10 @@ is scaled to a known size, so that neither huge nor tiny entries overflow.
 from typing import Any
 
 from taichi_go import _ops as ops
-from taichi_go._decompositions import derivatives, elimination, size2, size3
+from taichi_go._decompositions import derivatives, size2, size3
 from taichi_go._decompositions.precision import working_type
 from taichi_go._frontend.functions import func
+from taichi_go._ops import kernel_only
 from taichi_go._tracing import derivative_order
 from taichi_go.types._annotations import TemplateHint as Template
 
@@ -60,10 +61,10 @@ def eig(A: Any, dt: Template = None) -> Any:
 
 @func
 def solve(A: Any, b: Any, dt: Template = None) -> Any:
-    """Return `x` with `A @ x == b`, for a matrix of up to 4x4. If `A` is singular, `x` is not finite."""
-    matrix = _prepare(A, dt, "ti.solve", (1, 2, 3, 4))
+    """Return `x` with `A @ x == b`, for a matrix of up to 12x12. If `A` is singular, `x` is not finite."""
+    matrix = _prepare(A, dt, "ti.solve", range(1, 13))
     ops.static_assert(b.shape == (A.n,), "ti.solve needs a vector with one entry for each row of the matrix")
-    return elimination.solve(matrix, ops.cast(b, matrix.dtype))
+    return kernel_only.solve(matrix, ops.cast(b, matrix.dtype))
 
 
 @func

@@ -11,6 +11,8 @@ def working_type(shape: Any, entries: _dtypes.DataType, asked: Any, caller: str,
     """Check a matrix's shape, and return the type `asked` for, or else the wider of its own and the default."""
     if tuple(shape) not in [(size, size) for size in sizes]:
         allowed = " or ".join(f"{size}x{size}" for size in sizes)
+        if len(sizes) > 2:
+            allowed = f"1x1 to {max(sizes)}x{max(sizes)}"
         raise TaichiTypeError(f"{caller} needs a {allowed} matrix, got a value of shape {tuple(shape)}")
     candidates = (entries, _dtypes.resolve(float)) if asked is None else (_dtypes.resolve(asked),)
     if asked is not None and candidates[0].numpy.kind != "f":

@@ -11,6 +11,7 @@ from taichi_go._errors import TaichiRuntimeError
 from taichi_go._frameworks import derivatives
 from taichi_go._frameworks.function import Call
 from taichi_go._frameworks.steps import PULLBACK, PUSHFORWARD, SECOND, VALUE, Arguments, Step
+from taichi_go._launch import randomness
 from taichi_go._launch.observers import Launch
 
 _LIBRARY = derivatives.Library(
@@ -23,6 +24,7 @@ _LIBRARY = derivatives.Library(
 _streams_by_ticket: collections.OrderedDict[int, bytes | None] = collections.OrderedDict()
 _TICKETS_KEPT = 100_000
 _runtime.on_reset(_streams_by_ticket.clear)
+randomness.listeners.append(_streams_by_ticket.clear)
 
 Apply = Callable[[Step, Arguments], Sequence[Any]]
 

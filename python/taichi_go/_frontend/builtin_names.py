@@ -16,6 +16,7 @@ from taichi_go._frontend.signature import Signature
 from taichi_go._matrix import Matrix, Vector
 from taichi_go._ops import kernel_only
 from taichi_go._struct import Struct
+from taichi_go.types._struct_type import Inherited
 
 _OPERATORS = """add sub mul truediv floordiv mod pow matmul lshift rshift and_ or_ xor eq ne lt le gt ge pos neg invert
     not_ getitem setitem""".split()
@@ -40,6 +41,7 @@ SHARED: dict[str, Any] = {
     "np.linalg.norm": np.linalg.norm,
     "surrogate": kernel_only.surrogate,
     "adjoint_surrogate": kernel_only.adjoint_surrogate,
+    "solve": kernel_only.solve,
     "ti.Matrix": Matrix,
     "ti.Vector": Vector,
     "ti.Struct": Struct,
@@ -101,6 +103,7 @@ SERVICES: dict[str, Any] = {
     "struct_methods": _struct_methods,
     "table": _table,
     "table_of_bits": constants.table_of_bits,
+    "struct_super": Inherited,
     "truth": bool,
     "type_of": type,
     "visible_names": _visible_names,

@@ -9,7 +9,7 @@ from types import FunctionType
 
 from taichi_go import _ipython, _locations
 from taichi_go._errors import TaichiSyntaxError
-from taichi_go._frontend import syntax
+from taichi_go._frontend import prompt, syntax
 
 _DEF = re.compile(r"\s*(async\s+)?def\b")
 
@@ -44,7 +44,7 @@ class Source:
         """The prompt of Python 3.13 and later files what was typed under the code object, not under a file name."""
         # inspect.findsource looks there too, but gives up first on a name such as "<stdin-1>".
         find = getattr(linecache, "_getlines_from_code", None)
-        return (find(self._code) if find else []) or _ipython.magic_cell_lines()
+        return (find(self._code) if find else []) or prompt.lines_of(self._code) or _ipython.magic_cell_lines()
 
     def table(self) -> bytes:
         """Return the function's syntax as Go reads it."""
@@ -93,8 +93,8 @@ class Source:
             )
         return TaichiSyntaxError(
             f'Kernels are compiled from their source, and Python kept none for {self.name} (from "{self.file}"). '
-            "That happens with exec(), python -c, piped input, frozen programs and the prompt before Python 3.13. "
-            "Put the function in a .py file, or use IPython, Jupyter or a newer prompt."
+            "That happens with exec(), piped input, frozen programs and a prompt that has no history. Put the function "
+            "in a .py file. For generated text, write it to a file and call runpy.run_path(path) in place of exec()."
         )
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import operator
 import sys
 import weakref
 from collections.abc import Callable, Hashable
@@ -257,7 +258,7 @@ def _start() -> bool:
     if _is_started:
         return False
     config = _runtime.config()
-    _native.seed_random(config.random_seed)
+    _native.seed_random(operator.index(config.random_seed))
     observers.remove(timings.record)
     if config.kernel_profiler:
         observers.add(timings.record, innermost=True)

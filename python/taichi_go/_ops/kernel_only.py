@@ -157,7 +157,9 @@ def append(node: Any, indices: Any, val: Any) -> Any:
 
 
 def length(node: Any, indices: Any) -> Any:
-    """Return the length of a list of a dynamic SNode."""
+    """Return the length of a list of a dynamic SNode, in Python scope too."""
+    if not is_compiling() and hasattr(node, "_list_length"):
+        return node._list_length(indices)
     return _emit(length, node, indices)
 
 
@@ -184,6 +186,11 @@ def surrogate(value: Any, model: Any) -> Any:
 def adjoint_surrogate(value: Any, model: Any) -> Any:
     """Return `value`, but with the derivative of `model` in reverse mode. It is for second derivatives only."""
     return _emit(adjoint_surrogate, value, model)
+
+
+def solve(a: Any, b: Any) -> Any:
+    """Return `x` with `a @ x == b`, for a square matrix and a vector of one float type."""
+    return _emit(solve, a, b)
 
 
 def loop_unique(val: Any, covers: Any = None) -> Any:

@@ -1,6 +1,7 @@
 """Struct types, `ti.dataclass`, and the types of argument packs."""
 
 import sys
+import weakref
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,10 @@ from taichi_go._errors import TaichiSyntaxError, TaichiTypeError, suggest
 from taichi_go._struct import ArgPack, Record, Struct, members_of, type_of
 from taichi_go.types._annotations import NdarrayType, StructBase
 from taichi_go.types._matrix_type import MatrixType
+
+# Apart from the types themselves, which pickle.
+_classes: "weakref.WeakKeyDictionary[StructType, type]" = weakref.WeakKeyDictionary()
+_own_members: "weakref.WeakKeyDictionary[type, dict[str, Any]]" = weakref.WeakKeyDictionary()
 
 
 class _RecordType:
@@ -72,6 +77,12 @@ class StructType(_RecordType, StructBase):
             raise AttributeError(f"the struct type has no attribute '{name}'")
         return methods[name].__func__ if isinstance(methods[name], staticmethod) else methods[name]
 
+    def __mro_entries__(self, bases: tuple[Any, ...]) -> tuple[type]:
+        """Stand as a base class for the class that `dataclass` was given, or for one like it."""
+        if self not in _classes:
+            _classes[self] = type(repr(self), (), {**self.methods, "__annotations__": self.members})
+        return (_classes[self],)
+
     def __instancecheck__(self, value: Any) -> bool:
         if not isinstance(value, Struct) or list(members_of(value)) != list(self.members):
             return False
@@ -122,25 +133,45 @@ def argpack(**members: Any) -> Any:
 
 
 def dataclass(cls: type) -> Any:
-    """Turn a class into a struct type: its annotations become the members, and its functions the methods."""
+    """Turn a class into a struct type: its annotations become the members, and its functions the methods.
+
+    It may inherit both from other struct types, whose members come first.
+    """
     caller = sys._getframe(1)
     members: dict[str, Any] = {}
     methods: dict[str, Any] = {}
     for base in reversed(cls.__mro__[:-1]):
-        for name, annotation in _own_annotations(base).items():
-            if name in vars(base):
-                raise TaichiSyntaxError(f"{cls.__name__}.{name} has a default value, which ti.dataclass does not allow")
+        if base not in _own_members:
             # `from __future__ import annotations` leaves text, which may name the caller's local aliases.
-            is_postponed = isinstance(annotation, str)
-            members[name] = eval(annotation, caller.f_globals, caller.f_locals) if is_postponed else annotation
+            _own_members[base] = {
+                name: eval(each, caller.f_globals, caller.f_locals) if isinstance(each, str) else each
+                for name, each in _own_annotations(base).items()
+            }
+        members |= _own_members[base]
+        for name in _own_members[base].keys() & vars(base).keys():
+            raise TaichiSyntaxError(f"{cls.__name__}.{name} has a default value, which ti.dataclass does not allow")
         for name, value in vars(base).items():
             if not name.startswith("__") and (callable(value) or isinstance(value, property)):
                 methods[name] = value
     struct_type = StructType(**members, __struct_methods=methods)
+    _classes[struct_type] = cls
     vars(struct_type).update(
         __name__=cls.__name__, __qualname__=cls.__qualname__, __module__=cls.__module__, __doc__=cls.__doc__
     )
     return struct_type
+
+
+class Inherited:
+    """What `super()` gives in a method of a dataclass, whose structs are no instances of its class."""
+
+    def __init__(self, cls: type, struct: Any) -> None:
+        self.__class, self.__struct = cls, struct
+
+    def __getattr__(self, name: str) -> Any:
+        for base in self.__class.__mro__[1:]:
+            if name in vars(base):
+                return vars(base)[name].__get__(self.__struct)
+        raise AttributeError(f"no base of {self.__class.__name__} has a method '{name}'")
 
 
 def _own_annotations(cls: type) -> dict[str, Any]:
