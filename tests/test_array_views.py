@@ -146,6 +146,7 @@ def test_assignment_to_a_slice_reads_all_before_it_writes():
         u[..., -1] = u[:, -2]
         u[1:-1, 1:-1] = 0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])
         u[1:] += u[:-1]
+        u[2] = np.clip(u[2] + u[5], 0.5, None)
         u[:, :] = u.T - u[3]
 
     agrees_with_python(relax, RANDOM.random((40, 40)))
@@ -192,6 +193,8 @@ def test_iterators_take_fields_lists_and_ranges():
         ("a[0, ::0] = 1", "must not be zero"),
         ("row = a[0]|for i in range(n):|    row = a[i]", "use a new name"),
         ("row = a[0]|row = 1", r"row\[:\] = "),
+        ("rows = [a[0], a[1]]|rows[0] = rows[1]", "only its elements"),
+        ("rows = [a[0], a[1]]|rows = [a[1], a[0]]", "only its elements"),
         ("row = a[0] if n else a[1]", "One path gives"),
         ("row = early(a, n)", "return early"),
         ("real(a[n])", "only whole arrays"),

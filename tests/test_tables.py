@@ -64,7 +64,9 @@ def test_a_table_keeps_its_type_and_has_rows():
             shift, scale = kinds[i % 2]
             row = WEIGHTS[i % 2]
             codes[i] = code >> shift
-            out[i] = dx + dy * scale + row[1:].sum() + WEIGHTS[-1, i % 3] + WEIGHTS[:, i % 3][0] + stock[i % 2]["count"]
+            out[i] = (
+                dx + dy * scale + row[1:].sum() + WEIGHTS[-1, i % 3] + WEIGHTS[..., i % 3][0] + stock[i % 2]["count"]
+            )
 
     agrees_with_python(look_up, np.zeros(200, np.uint32), np.zeros(200))
 

@@ -127,9 +127,11 @@ func (a *array) readsElsewhereIn(target *array) bool {
 			return operand.readsElsewhereIn(target) || a.isView && operand.reads(target.cells)
 		})
 	}
-	sameAxis := func(x, y axis) bool { return x.along == y.along && ir.Same(x.step, y.step) }
-	isSameView := slices.EqualFunc(a.first, target.first, ir.Same) && slices.EqualFunc(a.axes, target.axes, sameAxis)
-	return a.reads(target.cells) && !isSameView
+	// Two rows that run alike are either the same or apart.
+	runsAlike := func(x, y axis) bool {
+		return x.along == y.along && ir.Same(x.step, y.step) && ir.Same(a.first[x.along], target.first[y.along])
+	}
+	return a.reads(target.cells) && !slices.EqualFunc(a.axes, target.axes, runsAlike)
 }
 
 // reads reports whether an array's elements come from some cells, as far as can be told while compiling.
@@ -152,6 +154,19 @@ func init() {
 	define("ndarray.astype", "self, dtype", func(t *ASTTransformer, a []Value) Value {
 		to := t.numpyType(a[1], types.F64)
 		return t.mapArrays(func(x []Value) Value { return t.convert(x[0], to) }, a[0])
+	})
+	defineVariadic("np.clip", func(t *ASTTransformer, args []Value, keywords []Keyword) Value {
+		if allStatic(args...) && allStatic(mapped(keywords, func(k Keyword) Value { return k.Value })...) {
+			return t.callPython(Builtin("np.clip"), args, keywords)
+		}
+		a := t.bind("np.clip", []Parameter{{Name: "a"}, {Name: "a_min"}, {Name: "a_max"}}, args, keywords)
+		clipped := a[0]
+		for k, o := range []*operator{maximum, minimum} {
+			if a[1+k] != nil {
+				clipped = t.binary(o, clipped, a[1+k])
+			}
+		}
+		return clipped
 	})
 	define("np.where", "condition, x?, y?", func(t *ASTTransformer, a []Value) Value {
 		if a[1] == nil || a[2] == nil {

@@ -111,7 +111,7 @@ func (t *ASTTransformer) fold(a *array, op ir.Op, result types.Type, term func(p
 
 // reduceArray is sum, min or max. As in NumPy, a sum of integers or truth values is taken in a type that is not narrow.
 func (t *ASTTransformer) reduceArray(o *operator, a *array) *ir.Instr {
-	t.requireNumbers(a, o.symbol)
+	t.requireNumbers(a, "A reduction")
 	result := a.scalarType()
 	if o == add && result.IsInt() && result.Bits() < t.options.DefaultInt.Bits() {
 		result = t.options.DefaultInt

@@ -118,9 +118,7 @@ func (t *ASTTransformer) nameOf(target ast.Expr) string {
 func (t *ASTTransformer) assign(target ast.Expr, value Value) {
 	node, isName := target.(*ast.Name)
 	if !isName {
-		place := t.buildTarget(target)
-		t.checkRowTarget(target, place, value)
-		t.store(place, value)
+		t.assignPart(target, value)
 		return
 	}
 	name := string(node.Id)
@@ -136,6 +134,35 @@ func (t *ASTTransformer) assign(target ast.Expr, value Value) {
 	default:
 		t.noteRecordCopy(t.createVariable(name, t.copyToVariables(name, value)).value)
 	}
+}
+
+// assignPart stores a value in an element, a slice or an attribute.
+func (t *ASTTransformer) assignPart(target ast.Expr, value Value) {
+	subscript, isSubscript := target.(*ast.Subscript)
+	if !isSubscript {
+		t.store(t.buildTarget(target), value)
+		return
+	}
+	owner, item := t.buildOwnerAndItem(subscript)
+	t.checkRowTarget(target, item, value)
+	t.storeItem(owner, item, value)
+}
+
+// storeItem assigns to what a subscript gave. A view of an array takes elements, unlike an array in a list.
+func (t *ASTTransformer) storeItem(owner, item, value Value) {
+	switch part := item.(type) {
+	case *array:
+		if takesIndices(owner) || part.memory.isConstant {
+			t.assignArray(part, value, t.store)
+			return
+		}
+	case *choice:
+		if takesIndices(owner) {
+			part.branch(t, func(option Value) { t.storeItem(owner, option, value) })
+			return
+		}
+	}
+	t.store(item, value)
 }
 
 // noteRecordCopy remembers the variables of a record, which in NumPy would be a view of its array.
@@ -164,11 +191,9 @@ func (t *ASTTransformer) checkRowTarget(node ast.Expr, target, value Value) {
 	if row, isArray := target.(*array); !isSubscript || !isArray || !row.isView || !isScalar(value) {
 		return
 	}
-	if key, isIndex := subscript.Slice.(*ast.Index); isIndex {
-		if parts, _ := targetsOf(key.Value); !slices.ContainsFunc(parts, isEllipsis) {
-			panic(t.mistake(diag.Index, "This subscript has too few indices for one element. If the number is meant "+
-				"for the whole row, say so with a slice, as in a[i, :]."))
-		}
+	if _, isIndex := subscript.Slice.(*ast.Index); isIndex && !hasEllipsis(subscript.Slice) {
+		panic(t.mistake(diag.Index, "This subscript has too few indices for one element. If the number is meant "+
+			"for the whole row, say so with a slice, as in a[i, :]."))
 	}
 }
 

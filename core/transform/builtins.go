@@ -80,7 +80,7 @@ func init() {
 	define("proxy.items", "owner", func(t *ASTTransformer, a []Value) Value { return Tuple(t.items(a[0])...) })
 	define("proxy.describe", "value", func(_ *ASTTransformer, a []Value) Value { return Describe(a[0]) })
 	define("setitem", "owner, key, value", func(t *ASTTransformer, a []Value) Value {
-		t.store(t.subscript(a[0], t.load(a[1])), t.snapshot(a[2]))
+		t.storeItem(a[0], t.subscript(a[0], t.load(a[1])), t.snapshot(a[2]))
 		return nil
 	})
 	define("proxy.store", "target, value", func(t *ASTTransformer, a []Value) Value {

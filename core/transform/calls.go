@@ -84,7 +84,7 @@ func (t *ASTTransformer) call(callee Value, args []Value, keywords []Keyword) Va
 		if c.Kind == Function {
 			return t.callFunction(t.function(c), args, keywords, false)
 		}
-		if c.TypeName == "type" && len(args) == 1 && len(keywords) == 0 && isRunTime(args[0]) {
+		if c.TypeName == "type" && len(args) == 1 && len(keywords) == 0 && (isRunTime(args[0]) || isArray(args[0])) {
 			if to, isNumPys := t.python(Builtin("dtype"), c).(types.Type); isNumPys {
 				return t.cast(args[0], to)
 			}

@@ -213,7 +213,7 @@ func (t *ASTTransformer) flatten(scalars []Value, v Value, depth int) []Value {
 func (t *ASTTransformer) condition(v Value) *ir.Instr {
 	if !isScalar(v) {
 		hint := ""
-		if shapeOf(v) != nil {
+		if shapeOf(v) != nil || isArray(v) {
 			hint = " Use any() or all(), or ti.select to choose element by element."
 		}
 		panic(t.mistake(diag.Type, "A condition must be an integer or a comparison, but this is %s.%s", Describe(v), hint))
@@ -239,6 +239,9 @@ func (t *ASTTransformer) truth(v Value) bool {
 		return v != 0
 	case *List:
 		return len(v.Items) > 0
+	}
+	if isArray(v) {
+		t.condition(v)
 	}
 	t.requireStatic(v)
 	return t.python(Builtin("truth"), v) == true

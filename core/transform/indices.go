@@ -22,6 +22,17 @@ type ellipsis struct{}
 
 func isEllipsis(node ast.Expr) bool { return pyfront.Kind(node) == "ellipsis" }
 
+func hasEllipsis(node ast.Slicer) bool {
+	switch n := node.(type) {
+	case *ast.ExtSlice:
+		return slices.ContainsFunc(n.Dims, hasEllipsis)
+	case *ast.Index:
+		parts, _ := targetsOf(n.Value)
+		return slices.ContainsFunc(parts, isEllipsis)
+	}
+	return false
+}
+
 // buildKeys spreads the subscript of a field, an array or a matrix into one key for each axis.
 func (t *ASTTransformer) buildKeys(node ast.Slicer) []Value {
 	var keys []Value

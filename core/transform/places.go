@@ -178,6 +178,9 @@ func (t *ASTTransformer) placeOf(target Value) *place {
 			t.warn("", "This changes a copy of a record, and not the array. Assign to a[i].member instead.")
 		}
 		return target
+	case *array, *choice:
+		panic(t.mistake(diag.Syntax, "This is %s, and only its elements can be changed: one by one, or all at once "+
+			"as in a[:] = b.", Describe(target)))
 	case *ir.Instr:
 		if origin := t.returnedFrom[target]; origin != nil {
 			return origin
@@ -192,10 +195,6 @@ func (t *ASTTransformer) placeOf(target Value) *place {
 // store assigns a value, which holds no unloaded place that the assignment could change, to a target.
 func (t *ASTTransformer) store(target, value Value) {
 	switch target := target.(type) {
-	case *array:
-		t.assignArray(target, value, t.store)
-	case *choice:
-		target.branch(t, func(option Value) { t.store(option, value) })
 	case *Matrix:
 		for k, element := range t.conform(value, target.Shape) {
 			t.store(target.Elements[k], element)

@@ -11,11 +11,22 @@ import (
 )
 
 func (t *ASTTransformer) buildSubscript(n *ast.Subscript) Value {
-	owner := t.buildExpr(n.Value)
-	if takesIndices(owner) {
-		return t.itemAt(owner, t.buildKeys(n.Slice))
+	return t.buildItem(t.buildExpr(n.Value), n.Slice)
+}
+
+// buildOwnerAndItem is buildExpr for a subscript, but also gives what is subscripted.
+func (t *ASTTransformer) buildOwnerAndItem(n *ast.Subscript) (owner, item Value) {
+	defer t.srcInfoGuard(n).Exit()
+	t.step()
+	owner = t.buildExpr(n.Value)
+	return owner, t.buildItem(owner, n.Slice)
+}
+
+func (t *ASTTransformer) buildItem(owner Value, slicer ast.Slicer) Value {
+	if takesIndices(owner) || kindOf(owner) == NumPyArray && hasEllipsis(slicer) {
+		return t.itemAt(owner, t.buildKeys(slicer))
 	}
-	return t.subscript(owner, t.buildSlicer(n.Slice))
+	return t.subscript(owner, t.buildSlicer(slicer))
 }
 
 // takesIndices reports whether a subscript of a value is an index for each axis, and not a key of Python's.
@@ -62,7 +73,12 @@ func (t *ASTTransformer) buildSlicer(node ast.Slicer) Value {
 
 func (t *ASTTransformer) subscript(owner, key Value) Value {
 	switch {
-	case takesIndices(owner), kindOf(owner) == NumPyArray && !IsStatic(t.foldedKey(key)):
+	case kindOf(owner) == NumPyArray && !IsStatic(t.foldedKey(key)):
+		if list, isList := key.(*List); isList && !list.IsTuple {
+			panic(t.mistake(diag.Type, "A kernel cannot pick several entries of a NumPy array with a list. Index it for each."))
+		}
+		fallthrough
+	case takesIndices(owner):
 		return t.itemAt(owner, t.keys(key))
 	case isSequence(owner) && isRunTimeKey(key):
 		return t.pickFrom(owner, key)

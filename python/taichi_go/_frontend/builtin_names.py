@@ -26,7 +26,7 @@ _TAICHI = """sin cos tan asin acos tanh exp log sqrt rsqrt floor ceil round abs 
     atomic_and atomic_or atomic_xor atomic_exchange atomic_cas static static_assert ndrange grouped loop_config zero one
     is_active activate deactivate append length rescale_index get_addr no_activate stop_grad assume_in_range loop_unique
     block_local cache_read_only mesh_local global_thread_idx""".split()
-_NUMPY = "zeros ones full empty zeros_like ones_like full_like empty_like dot where".split()
+_NUMPY = "zeros ones full empty zeros_like ones_like full_like empty_like dot where clip".split()
 _MATRIX_MAKERS = "zero one identity unit diag rows cols".split()
 _MATRIX_METHODS = """transpose trace determinant inverse sum min max any all norm norm_sqr norm_inv normalized dot cross
     outer_product cast""".split()

@@ -239,7 +239,7 @@ class Session:
         if self.autodiff != "none":
             derivatives = [_if_placed(field.grad), None]
         if self.autodiff in ("forward", "second"):
-            derivatives[1] = _if_placed(self._outside_the_kernel(getattr, field, "dual"))
+            derivatives[1] = _if_placed(self.outside_the_kernel(getattr, field, "dual"))
         if self.autodiff == "validate" and derivatives[0] is not None:
             derivatives[0] = self.outside_the_kernel(read_marks.of, field)
         name = field._alias()
