@@ -204,20 +204,25 @@ func (k *Kernel) Walk(visit func(*Instr)) {
 // Written returns the storages that the kernel may change. Taking an address counts as a change.
 // It ignores Options.Autodiff, under which the gradient of anything may be written too.
 func (k *Kernel) Written() map[*Storage]bool {
-	written := map[*Storage]bool{}
-	for _, body := range k.Bodies() {
-		body.Walk(func(in *Instr) {
-			switch {
-			case in.Buffer() != nil && in.Op != Load:
-				for _, c := range in.Buffer().Components {
-					written[c.Storage] = true
+	return k.changed(func(*Instr, *Component) bool { return true })
+}
+
+// changed returns the storages whose active cells may change, and those with a write that counts.
+func (k *Kernel) changed(counts func(write *Instr, c *Component) bool) map[*Storage]bool {
+	storages := map[*Storage]bool{}
+	k.Walk(func(in *Instr) {
+		switch {
+		case in.Buffer() != nil && in.Op != Load:
+			for _, c := range in.Buffer().Components {
+				if counts(in, c) {
+					storages[c.Storage] = true
 				}
-			case in.Op == Activate || in.Op == Deactivate || in.Op == Append:
-				written[in.Node().Storage] = true
 			}
-		})
-	}
-	return written
+		case in.Op == Activate || in.Op == Deactivate || in.Op == Append:
+			storages[in.Node().Storage] = true
+		}
+	})
+	return storages
 }
 
 // WrittenDerivatives returns the storages of the gradients and duals that the awaited derivative may change.
@@ -244,20 +249,5 @@ func (k *Kernel) WrittenDerivatives() map[*Storage]bool {
 // an address, by a store to a quantised cell, which shares its word, or by a change to what is active.
 // Like Written, it ignores Options.Autodiff.
 func (k *Kernel) Updated() map[*Storage]bool {
-	updated := map[*Storage]bool{}
-	for _, body := range k.Bodies() {
-		body.Walk(func(in *Instr) {
-			switch {
-			case in.Buffer() != nil && in.Op != Load:
-				for _, c := range in.Buffer().Components {
-					if in.Op != Store || c.Layout != nil && !c.Layout.IsDense() {
-						updated[c.Storage] = true
-					}
-				}
-			case in.Op == Activate || in.Op == Deactivate || in.Op == Append:
-				updated[in.Node().Storage] = true
-			}
-		})
-	}
-	return updated
+	return k.changed(func(write *Instr, c *Component) bool { return write.Op != Store || c.Layout != nil && !c.Layout.IsDense() })
 }
