@@ -123,7 +123,14 @@ func (t Target) block(b *ir.Block, lanes float64) (cycles float64) {
 		case in.Op == ir.If && in.Flags&ir.Rare != 0:
 			cycles++
 		case in.Op == ir.If && in.Flags&ir.Divergent == 0:
-			cycles += 1.5 + 0.6*(t.block(in.Blocks[0], lanes)+t.block(in.Blocks[1], lanes))
+			cycles += 1.5 + chanceOf(in.Blocks[0])*t.block(in.Blocks[0], lanes) + chanceOf(in.Blocks[1])*t.block(in.Blocks[1], lanes)
+		case in.Op == ir.If && len(in.Body().Instrs) == 1 && in.Body().Instrs[0].Op == ir.InOrder:
+			cycles += 3 + 0.3*t.block(in.Body(), lanes)
+		case in.Op == ir.InOrder:
+			cycles += 2 + lanes*(1.5+t.block(in.Body(), 1))
+		case in.Op == ir.Waves:
+			tests := float64(len(in.Args)/3) * (lanes - 1) * 2 * simple
+			cycles += wavesOf(in, lanes) * (4 + tests + t.block(in.Body(), lanes))
 		case len(in.Blocks) > 0:
 			for _, inner := range in.Blocks {
 				cycles += 1 + t.block(inner, lanes)
@@ -139,6 +146,29 @@ func (t Target) block(b *ir.Block, lanes float64) (cycles float64) {
 		}
 	}
 	return cycles
+}
+
+// chanceOf guesses how often one side of a branch is taken.
+func chanceOf(side *ir.Block) float64 {
+	if exit := side.Exit(); exit != nil && exit.Op == ir.Break && exit.Target().Op.IsLoop() {
+		return 0.1
+	}
+	return 0.6
+}
+
+// wavesOf guesses how many runs a Waves needs. Addresses from data seldom collide. Regular ones that the dependence
+// query could not tell apart do, unless their distance is long, or known only at run time.
+func wavesOf(waves *ir.Instr, lanes float64) float64 {
+	for test := range slices.Chunk(waves.Args, 3) {
+		x, y, span := test[0].Shape, test[1].Shape, int64(test[2].Bits)
+		gap, constant := index.Of(test[0]).Gap(index.Of(test[1]))
+		parallel := x.Kind == ir.Linear && x == y
+		nearest, farthest := gap+x.Stride, gap+x.Stride*int64(lanes-1)
+		if x.Regular() && y.Regular() && (!parallel || constant && max(nearest, farthest) >= 0 && min(nearest, farthest) <= span) {
+			return lanes
+		}
+	}
+	return 1.2
 }
 
 func (t Target) arithmetic(in *ir.Instr, lanes float64) float64 {

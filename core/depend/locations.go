@@ -29,6 +29,11 @@ func Locations(k *ir.Kernel, in *ir.Instr) []Location {
 	case in.Access() != nil:
 		components = in.Access().Components
 	}
+	return LocationsOf(k, components)
+}
+
+// LocationsOf returns where some components lie.
+func LocationsOf(k *ir.Kernel, components []*ir.Component) []Location {
 	if k.Variant.Overlap && len(components) > 0 {
 		return []Location{allBuffers{}}
 	}

@@ -12,8 +12,11 @@ type Access struct {
 	*ir.Instr
 	Nested bool // in an inner loop, or in a function
 	Called bool // in a function
-	facts  *index.Facts
-	cell   *cell
+
+	position  int       // in the order of the code
+	innerLoop *ir.Instr // the outermost one around it
+	facts     *index.Facts
+	cell      *cell
 }
 
 // Changes reports whether the access may change its cell, or which cells are active.
@@ -29,15 +32,21 @@ type Class struct {
 	locations []Location
 }
 
-// Components returns the components of buffers that the accesses may touch.
+// Components returns the components that the accesses may touch, those that stand for gates included.
 func (c *Class) Components() (components []*ir.Component) {
-	for _, a := range c.Accesses {
-		if a.Buffer() == nil {
-			continue
+	add := func(component *ir.Component) {
+		if !slices.Contains(components, component) {
+			components = append(components, component)
 		}
-		for _, component := range a.Place().Components() {
-			if !slices.Contains(components, component) {
-				components = append(components, component)
+	}
+	for _, a := range c.Accesses {
+		if c.Gates {
+			for _, location := range gatesOf(a.Instr) {
+				add(location.(*ir.Component))
+			}
+		} else if a.Buffer() != nil {
+			for _, component := range a.Place().Components() {
+				add(component)
 			}
 		}
 	}
@@ -86,11 +95,12 @@ func Analyse(k *ir.Kernel, loop *ir.Instr, facts *index.Facts) *Nest {
 			n.file(a, gatesOf(a.Instr), classOf, true)
 		}
 	}
-	nested := map[*ir.Instr]bool{}
+	innerLoop, position := map[*ir.Instr]*ir.Instr{}, 0
 	n.facts.Walk(loop.Body(), func(in *ir.Instr, facts *index.Facts) {
-		record(Access{Instr: in, Nested: nested[in], facts: facts})
-		if in.Op.IsLoop() && !nested[in] {
-			in.Body().Walk(func(inner *ir.Instr) { nested[inner] = true })
+		position++
+		record(Access{Instr: in, Nested: innerLoop[in] != nil, position: position, innerLoop: innerLoop[in], facts: facts})
+		if in.Op.IsLoop() && innerLoop[in] == nil {
+			in.Body().Walk(func(inner *ir.Instr) { innerLoop[inner] = in })
 		}
 	})
 	n.Classes = slices.DeleteFunc(n.Classes, func(c *Class) bool { return !slices.ContainsFunc(c.Accesses, (*Access).Changes) })

@@ -35,6 +35,15 @@ type Answer struct {
 	// second when they meet.
 	Directions []Direction
 	Unless     []index.Relation // of values from outside the loop
+	alongRow   Direction
+}
+
+// AlongRow returns the direction of the last index when the accesses meet while all the others are equal.
+func (a Answer) AlongRow() Direction {
+	if a.Kind == Unknown {
+		return Earlier | Later
+	}
+	return a.alongRow
 }
 
 // Carried reports whether the accesses may meet in two different iterations.
@@ -98,16 +107,25 @@ func (n *Nest) compare(a, b *cell) Answer {
 	if !meeting.Feasible() {
 		return Answer{Kind: Never}
 	}
-	answer := Answer{Kind: Directed}
-	for _, v := range n.loop.Body().Params {
-		first, second, direction := index.Atom(v), n.model.Twin(index.Atom(v)), Direction(0)
-		if meeting.And(index.Ascending(first.Shifted(1), second)).Feasible() {
+	direction := func(s index.System, v *ir.Instr) (direction Direction) {
+		first, second := index.Atom(v), n.model.Twin(index.Atom(v))
+		if s.And(index.Ascending(first.Shifted(1), second)).Feasible() {
 			direction |= Earlier
 		}
-		if meeting.And(index.Ascending(second.Shifted(1), first)).Feasible() {
+		if s.And(index.Ascending(second.Shifted(1), first)).Feasible() {
 			direction |= Later
 		}
-		answer.Directions = append(answer.Directions, direction)
+		return direction
+	}
+	answer, inRow := Answer{Kind: Directed}, index.System{}
+	for axis, v := range n.loop.Body().Params {
+		answer.Directions = append(answer.Directions, direction(meeting, v))
+		answer.alongRow = answer.Directions[axis]
+		if axis < len(n.loop.Body().Params)-1 && answer.alongRow != 0 {
+			inRow = inRow.And(index.Equal(index.Atom(v), n.model.Twin(index.Atom(v))))
+		} else if answer.alongRow != 0 && len(inRow.Zero) > 0 {
+			answer.alongRow = direction(meeting.And(inRow), v)
+		}
 	}
 	return answer
 }

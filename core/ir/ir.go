@@ -27,7 +27,7 @@ type Instr struct {
 }
 
 // Flags are part of an instruction's meaning. None records a proof that a later pass could make untrue.
-type Flags uint8
+type Flags uint16
 
 const (
 	// Precise float arithmetic is computed as written, even under fast math.
@@ -43,9 +43,11 @@ const (
 	Divergent
 	// Blended stores to a variable spare the lanes that are switched off.
 	Blended
+	// Held prints and failures wait until their group of lanes ends, and then take effect in the order of the lanes.
+	Held
 )
 
-var flagNames = []string{"precise", "noactivate", "nogradient", "rare", "divergent", "blended"}
+var flagNames = []string{"precise", "noactivate", "nogradient", "rare", "divergent", "blended", "held"}
 
 // Block is a sequence of instructions. Break, Continue and Return may only come last.
 type Block struct {

@@ -230,3 +230,8 @@ func (in *Instr) QuantisedComponent() *Component {
 	}
 	return nil
 }
+
+// Counts reports whether an instruction adds an integer to memory, or subtracts one.
+func (in *Instr) Counts() bool {
+	return in.Op == Modify && (in.Update() == Add || in.Update() == Sub) && in.AccessType().IsInt() && in.AccessType() != types.U1
+}

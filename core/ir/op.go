@@ -160,6 +160,15 @@ const (
 	Task    // task { }; runs on several threads, each with a share of the one parallel For in it
 	Finally // finally { } { }; runs the second block after the first, even if the launch ends there; no jump leaves it
 
+	// These stand in a loop with lanes.
+
+	// InOrder runs its block as scalar code for each lane that is on, in turn: inorder { }. It uses no value from the
+	// loop around it, only the lane's own copies of variables. A jump out of it ends that loop for all lanes.
+	InOrder
+	// Waves runs its block for the lanes that are on, a run of neighbours at a time and in order, so that no two lanes of
+	// a run collide: waves %x, %y, SPAN, ... { }. They do if the x of one, less the y of an earlier one, is from 0 to SPAN.
+	Waves
+
 	Break    // break %1; leaves a For, While or Scope, from any depth
 	Continue // continue %1; ends this iteration of a loop, from any depth
 	Return   // return %1, %2; leaves the kernel or Function with its results
@@ -309,6 +318,8 @@ var ops = [opCount]struct {
 	Scope:            {name: "scope", class: Construct, blocks: 1},
 	Task:             {name: "task", class: Construct, blocks: 1, from: Loops},
 	Finally:          {name: "finally", class: Construct, blocks: 2, from: Loops},
+	InOrder:          {name: "inorder", class: Construct, blocks: 1, from: Lanes},
+	Waves:            {name: "waves", class: Construct, blocks: 1, from: Lanes},
 	Break:            {name: "break", class: Jump, payload: aTarget},
 	Continue:         {name: "continue", class: Jump, payload: aTarget},
 	Return:           {name: "return", class: Jump},

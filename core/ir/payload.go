@@ -105,17 +105,20 @@ type Loop struct {
 	Vectorize Choice // the user's wish; Always also promises that iterations are independent
 
 	// From the stage Loops on:
-	AnyOrder bool   // a parallel loop may be split and reordered at will
-	Lockstep bool   // neighbouring iterations may run at once, as far as buffers go
-	Span     int    // if above 1, each iteration stands for so many of the user's
-	Spare    bool   // a second version of a loop, for when the test in front of them fails
-	Why      string // the reason for keeping the order, or for a single lane
+	AnyOrder   bool         // a parallel loop may be split and reordered at will
+	Lockstep   bool         // neighbouring iterations may run at once, as far as buffers go, but for these two
+	Hazards    []*Component // the accesses to them must keep the order of the iterations
+	SharesVars bool         // and so must those to the variables that the threads of a parallel loop share
+	Span       int          // if above 1, each iteration stands for so many of the user's
+	Spare      bool         // a second version of a loop, for when the test in front of them fails
+	Why        string       // the reason for keeping the order, or for a single lane
 	// Notes tell the user what was done to the loop, or refused. No pass reads them.
 	Notes []string
 
 	// In the stage Lanes:
 	Lanes   int   // iterations that run at once; 0 or 1 for a scalar loop
 	Peeled  bool  // the last group of lanes has a copy of the body, so that the others need no mask
+	Holds   bool  // it has Held instructions
 	Polls   bool  // each pass through the body looks whether the launch should stop
 	Cycles  int64 // the estimate for one pass through the body of a parallel loop
 	Bounded bool  // and no pass takes much longer

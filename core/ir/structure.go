@@ -89,17 +89,22 @@ func InsideOf(construct *Instr) Inside {
 
 // OutwardJumps returns the jumps in a construct that go to something around it.
 func OutwardJumps(construct *Instr) []*Instr {
-	var jumps []*Instr
-	inner := map[*Instr]bool{construct: true}
-	for _, b := range construct.Blocks {
-		b.Walk(func(in *Instr) {
-			if len(in.Blocks) > 0 {
-				inner[in] = true
-			} else if in.Op.Class() == Jump && !inner[in.Target()] {
-				jumps = append(jumps, in)
-			}
-		})
+	if len(construct.Blocks) == 0 {
+		return nil
 	}
+	return (&Block{Instrs: []*Instr{construct}}).OutwardJumps()
+}
+
+// OutwardJumps returns the jumps in a block that leave it.
+func (b *Block) OutwardJumps() (jumps []*Instr) {
+	inner := map[*Instr]bool{}
+	b.Walk(func(in *Instr) {
+		if len(in.Blocks) > 0 {
+			inner[in] = true
+		} else if in.Op.Class() == Jump && !inner[in.Target()] {
+			jumps = append(jumps, in)
+		}
+	})
 	return jumps
 }
 

@@ -83,6 +83,7 @@ var pipeline = []pass{
 	{"axes", loop.ArrangeAxes, ir.Loops, ir.Loops, optional},
 	{"rosters", memory.ListActiveCells, ir.Loops, ir.Loops, required},
 	{"colours", loop.SkipOtherColour, ir.Loops, ir.Loops, optional},
+	{"hazards", parallel.ListHazards, ir.Loops, ir.Loops, optional},
 
 	{"addresses", memory.LowerAccesses, ir.Loops, ir.Addresses, required},
 	{"expand", scalar.Expand, ir.Addresses, ir.Addresses, required},
@@ -143,6 +144,9 @@ var order = []struct{ first, then, reason string }{
 	{"serial-schedule", "rosters", "the loops over a block keep the verdict on the whole loop"},
 	{"axes", "colours", "the colour alternates along the axis that is last in the end"},
 	{"rosters", "colours", "the loops over a block can be halved too"},
+	{"axes", "hazards", "it relies on the lanes of a group lying in one row"},
+	{"rosters", "hazards", "the lanes go to the loops over a block"},
+	{"colours", "hazards", "halving asks for iterations that are wholly independent"},
 	{"expand", "late-ifs", "expansions repeat each other's work"},
 	{"late-ifs", "late-hoist", "as for early-hoist"},
 	{"late-hoist", "groups", "the members of a group must stay adjacent, and their addresses be the same values"},

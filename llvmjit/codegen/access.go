@@ -64,6 +64,8 @@ func (f *function) emitAccess(group []*ir.Instr) {
 		results = f.accessStencil(a, group)
 	case f.group == nil:
 		results = f.accessOnce(a)
+	case form == ir.Once && a.wantsOld:
+		results = f.count(a)
 	case form == ir.Once:
 		a.values = f.combineLanes(a)
 		results = f.accessOnce(a)

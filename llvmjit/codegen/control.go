@@ -24,6 +24,7 @@ type divergence struct {
 	// exhausted is where to go when the last lane is switched off: the end of the current block.
 	exhausted *ll.Block
 	exits     map[jumpKey]*exit
+	turn      lanes // in an InOrder, the number of the lane
 }
 
 type jumpKey struct {
@@ -115,12 +116,17 @@ func (f *function) emitConstruct(in *ir.Instr) {
 			f.emitIf(in, done)
 		case in.Op == ir.Finally:
 			f.emitFinally(in)
+		case in.Op == ir.InOrder:
+			f.emitInOrder(in)
+		case in.Op == ir.Waves:
+			f.emitWaves(in)
 		case in.Op == ir.Scope:
 			f.openExit(ir.Break, in, done)
 			f.emitBlock(in.Body())
 		case in.IsParallel():
 			f.emitShare(in)
 		case in.HasLanes():
+			f.exits[jumpKey{ir.Break, in}] = &exit{block: done}
 			f.emitGroups(in, f.get(in.Args[0]).v, f.get(in.Args[1]).v)
 		default:
 			f.emitLoop(in, done)
@@ -304,8 +310,7 @@ func (f *function) emitGroup(loop *ir.Instr, first, left value.Value, ragged boo
 		f.values[index] = lanes{first, types.I32, index.Shape}
 		if ragged {
 			count := f.intOp(ir.Min, uniform(types.U32, left), integer(types.U32, width))
-			number := lanes{int32Value(0), types.I32, ir.Shape{Kind: ir.Linear, Stride: 1}}
-			f.mask = mask{f.compare(ir.Lt, number, uniform(types.I32, count.v)), f.block.NewICmp(enum.IPredUGE, left, int32Value(width))}
+			f.mask = mask{f.compare(ir.Lt, laneNumbers(), uniform(types.I32, count.v)), f.block.NewICmp(enum.IPredUGE, left, int32Value(width))}
 		}
 		if group := f.mask; width > 1 {
 			f.group = &group
@@ -317,6 +322,8 @@ func (f *function) emitGroup(loop *ir.Instr, first, left value.Value, ragged boo
 		f.exhausted = latch
 		f.emitBlock(loop.Body())
 	})
-	f.enter(latch)
+	if f.enter(latch); loop.Loop().Holds {
+		f.releaseHeld()
+	}
 	f.mask, f.group, f.exhausted = before, outer, exhausted
 }

@@ -291,13 +291,19 @@ func (f *function) spill(x lanes) func(lane value.Value) lanes {
 	if x.Kind == ir.Uniform {
 		return func(value.Value) lanes { return x }
 	}
+	memory, stored := f.toMemory(x), storedAs(x.t)
+	return func(lane value.Value) lanes {
+		element := f.load(scalarType(stored), f.element(memory, lane, int64(stored.Size())))
+		return f.cast(uniform(stored, element), x.t)
+	}
+}
+
+// toMemory returns the address of an array with each lane of a value.
+func (f *function) toMemory(x lanes) value.Value {
 	stored := f.spread(f.cast(x, storedAs(x.t)))
 	memory := f.scratch(int64(f.width * stored.t.Size()))
 	f.store(stored.v, memory)
-	return func(lane value.Value) lanes {
-		element := f.load(scalarType(stored.t), f.element(memory, lane, int64(stored.t.Size())))
-		return f.cast(uniform(stored.t, element), x.t)
-	}
+	return memory
 }
 
 // element returns base + index*size for an i32 or i64 index.

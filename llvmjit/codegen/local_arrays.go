@@ -9,13 +9,16 @@ import (
 
 // accessLaneCopies reads or writes a local array that has each entry once for every lane, side by side.
 func (f *function) accessLaneCopies(in *ir.Instr, a access) []lanes {
+	if f.turn.v != nil {
+		a.base.v, a.scale = f.element(a.base.v, f.turn.v, a.scale), a.scale*int64(f.width)
+		return f.accessOnce(a)
+	}
 	once := allUniform(a.index) && allUniform(a.guards...)
 	if !once && in.Var().Len <= mostPickedEntries && (a.op == ir.Read || a.op == ir.Write) {
 		return f.pickEntries(a, in.Var().Len)
 	}
 	if !once {
-		number := lanes{int32Value(0), types.I32, ir.Shape{Kind: ir.Linear, Stride: 1}}
-		a.index = f.intOp(ir.Add, f.intOp(ir.Mul, a.index, integer(types.I32, int64(f.width))), number)
+		a.index = f.intOp(ir.Add, f.intOp(ir.Mul, a.index, integer(types.I32, int64(f.width))), laneNumbers())
 		return f.accessAnyhow(a, true)
 	}
 	t := f.vectorType(a.t)

@@ -93,8 +93,8 @@ func staysPut(in *ir.Instr) bool {
 		return in.Op == ir.Task || in.Op == ir.Call || in.Op == ir.Roster || in.Op == ir.Result || in.IsParallel() ||
 			in.Var() != nil && (in.Var().Ref != nil || in.Var().Len == ir.Growing)
 	}
-	alone := &ir.Instr{Blocks: []*ir.Block{{Instrs: []*ir.Instr{in}}}}
-	return alone.Body().Contains(rooted) || len(ir.OutwardJumps(alone)) > 0
+	alone := &ir.Block{Instrs: []*ir.Instr{in}}
+	return alone.Contains(rooted) || len(alone.OutwardJumps()) > 0
 }
 
 func (f *function) emitBlock(b *ir.Block) {
@@ -138,6 +138,7 @@ func (f *function) emitSegment(b *ir.Block) {
 		return s.fetch(f.park(x))
 	}
 	passMask := func(m mask) mask { return mask{handOver(m.on), handOver(uniform(types.U1, m.full)).v} }
+	s.turn = handOver(f.turn)
 	if s.mask = passMask(f.mask); f.group != nil {
 		group := s.mask
 		if *f.group != f.mask {

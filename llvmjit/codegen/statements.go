@@ -76,12 +76,22 @@ func (f *function) emitStatement(in *ir.Instr) {
 // report hands an instruction's report and its values to the runtime, once for each lane that is on.
 func (f *function) report(callee int64, in *ir.Instr, on lanes, values []lanes) {
 	send := func(values []lanes) lanes {
+		callee, args := callee, []value.Value{}
+		if in.Flags&ir.Held != 0 {
+			fails := f.cast(constantOf(ir.Bool(in.Op == ir.Assert)), types.I32)
+			callee, args, values = rt.WorkerHold, []value.Value{f.cast(values[0], types.I32).v, fails.v}, values[1:]
+		}
 		memory := f.scratch(8 * int64(len(values)))
 		for k, x := range values {
 			f.store(f.toSlot(x), f.at(memory, 8*int64(k)))
 		}
-		f.callRuntime(callee, int32Value(int64(f.reports.of[in])), int32Value(int64(len(values))), memory)
+		f.callRuntime(callee, append(args, int32Value(int64(f.reports.of[in])), int32Value(int64(len(values))), memory)...)
 		return lanes{}
+	}
+	if in.Flags&ir.Held != 0 && f.group == nil {
+		values = append([]lanes{f.turn}, values...)
+	} else if in.Flags&ir.Held != 0 {
+		values = append([]lanes{laneNumbers()}, values...)
 	}
 	if f.group == nil || in.Op != ir.Print && len(values) == 0 {
 		send(values)
@@ -116,7 +126,7 @@ func (f *function) emitCall(in *ir.Instr) {
 func (f *function) emitVariable(in *ir.Instr) {
 	v := in.Var()
 	t, copies := scalarType(v.Type), 1
-	if v.Varying {
+	if v.Varying && f.turn.v == nil {
 		t, copies = f.vectorType(v.Type), f.width
 	}
 	switch {

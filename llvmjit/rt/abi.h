@@ -48,6 +48,9 @@ typedef struct {
     int32_t (*poll)(TiWorker *);
     int32_t (*print)(TiWorker *, int32_t report, int32_t count, const uint64_t *values);
     int32_t (*fail)(TiWorker *, int32_t report, int32_t count, const uint64_t *values);
+    /* A print or a failure of one lane, which takes effect when release is called, after those of earlier lanes. */
+    int32_t (*hold)(TiWorker *, int32_t lane, int32_t fails, int32_t report, int32_t count, const uint64_t *values);
+    int32_t (*release)(TiWorker *);
     int32_t (*run_task)(TiWorker *, const TiTask *);
     /* Makes the worker's array of that number at least so long, keeping its contents, and says where it is. */
     int32_t (*grow)(TiWorker *, int64_t number, int64_t bytes, TiExtent *);
@@ -73,6 +76,7 @@ struct TiWorker {
     uint64_t *slots;
     uint8_t *warned;
     char *stack_limit;
+    struct TiHeld *held; /* null unless there is something to release */
     TiServices services;
     TiExtent *arrays;
     int64_t array_count;

@@ -1,6 +1,7 @@
 /* One launch from start to end. */
 #include "callers.h"
 #include "growing.h"
+#include "held.h"
 #include "sparse.h"
 #include "task.h"
 #include "watch.h"
@@ -8,8 +9,11 @@
 /* A launch that insisted at once would have threads with short kernels hand the turn to and fro for ever. */
 enum { PATIENCE_MILLISECONDS = 5 };
 
-static const TiServices services = {ti_poll,   ti_print,      ti_fail,       ti_run_task, ti_grow, ti_claim,
-                                    ti_append, ti_deactivate, ti_list_cells, ti_touch,    ti_lap};
+static const TiServices services = {
+    .poll = ti_poll_holding, .print = ti_print, .fail = ti_fail, .hold = ti_hold, .release = ti_release_held,
+    .run_task = ti_run_task, .grow = ti_grow, .claim = ti_claim, .append = ti_append, .deactivate = ti_deactivate,
+    .list_cells = ti_list_cells, .touch = ti_touch, .lap = ti_lap,
+};
 
 /* Returns false if the host has stopped the launch meanwhile. */
 static bool await_turn(TiRun *run) {
@@ -42,6 +46,7 @@ TiStatus ti_launch(TiLaunch *launch) {
     if (is_unopposed || await_turn(&run)) launch->body(worker, NULL, 0, 0);
     run.is_unlisted = false;
     if (run.turn.thread) ti_turn_end(&run.turn);
+    if (worker->held) ti_release_held(worker); /* the launch ended in the middle of a group */
     if (worker->arrays) ti_free_arrays(worker);
     if (run.rosters) ti_rosters_free(&run);
     if (run.touches) ti_touches_free(&run);

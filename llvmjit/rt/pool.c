@@ -4,6 +4,7 @@
 
 #include "copies.h"
 #include "growing.h"
+#include "held.h"
 
 enum { SPINNING, SLEEPING, OFFERED, WORKING, AWAITED };
 enum { EAGER_CYCLES = 30000, PATIENT_CYCLES = 1000000, KEEP_COPIES_MILLISECONDS = 2000 };
@@ -73,6 +74,7 @@ static void help(void *argument) {
         TI_STORE(helper->worker.attention, 0);
         ti_join(&helper->worker, helper->run);
         helper->job(helper->argument, (int)(helper - helpers), &helper->worker);
+        if (helper->worker.held) ti_release_held(&helper->worker);
         if (helper->worker.arrays) ti_free_arrays(&helper->worker);
         if (helper->worker.warning) TI_POKE(helper->run->launch->any_warning, 1);
         if (__atomic_exchange_n(&helper->state, SPINNING, __ATOMIC_SEQ_CST) == AWAITED) ti_wake_all(&helper->state);

@@ -71,6 +71,9 @@ int32_t ti_poll(TiWorker *worker) {
     if (worker == run->caller) {
         ti_release(run);
         ti_serve(run);
+        for (int32_t k = TI_LOAD(run->helper_count); k--;) {
+            if (TI_PEEK(run->helpers[k]->held)) TI_STORE(run->helpers[k]->attention, 1);
+        }
     }
     return TI_LOAD(run->status);
 }

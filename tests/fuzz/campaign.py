@@ -1,6 +1,5 @@
 """One seed from start to finish: generate, evaluate, run under several options, compare, shrink."""
 
-import itertools
 import random
 from dataclasses import dataclass, field, replace
 
@@ -28,9 +27,10 @@ class Family:
 
 
 FAMILIES = {
-    "dense": Family(generate, 32),
+    "dense": Family(generate, 22),
     "nests": Family(idioms.family(idioms.nests.IDIOMS), 18),
     "irregular": Family(idioms.family(idioms.irregular.IDIOMS), 15),
+    "ordered": Family(idioms.family(idioms.ordered.IDIOMS), 10),
     "numerics": Family(idioms.family(idioms.numerics.IDIOMS), 8),
     "launches": Family(idioms.family(idioms.launches.IDIOMS), 6, runs=1),
     "threads": Family(threads.generate, 3, threads.evaluate, runs=1),
@@ -79,12 +79,13 @@ def family_of(seed):
 
 def well_defined(family, seed, portable):
     """The first well-defined program that `seed` leads to, and its Expectation."""
-    for attempt in itertools.count():
+    for attempt in range(1000):
         program = family.generate(f"{seed}/{attempt}", portable)
         try:
             return program, family.evaluate(program)
-        except Undefined:
-            continue
+        except Undefined as error:
+            reason = error
+    raise RuntimeError(f"no program of seed {seed} has one answer; the last had {reason}")
 
 
 def configurations(seed, program, package):

@@ -11,6 +11,7 @@ PROGRAMS = {
     "dense": 120,
     "nests": 80,
     "irregular": 80,
+    "ordered": 60,
     "numerics": 60,
     "launches": 25,
     "threads": 20,

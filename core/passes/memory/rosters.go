@@ -71,6 +71,8 @@ func loopOverRoster(before *ir.Builder, outer *ir.Instr, number, lanes int64) {
 	if options.Lockstep {
 		options.Why = "the cells of each block may share lanes"
 		joinNarrowAxes(inner, lanes)
+	} else {
+		inner.Loop().Why = options.Why
 	}
 	options.Span, options.Lockstep = int(min(cells/rows*piece, cellsPerEntry)), false
 	body := inner.Body()

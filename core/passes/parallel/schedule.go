@@ -125,8 +125,8 @@ func whyScalar(loop *ir.Instr, ownsWord func(*ir.Instr) bool) string {
 		return "check_races=True watches its accesses"
 	case body.Holds(ir.Call, ir.Address):
 		return "it calls a recursive or large ti.real_func, or takes an address"
-	case body.Holds(ir.Append, ir.Deactivate) || body.Contains(func(in *ir.Instr) bool { return in.Op == ir.For && in.Node() != nil }):
-		return "it appends, deactivates or holds a loop over a sparse field"
+	case body.Holds(ir.Deactivate) || body.Contains(func(in *ir.Instr) bool { return in.Op == ir.For && in.Node() != nil }):
+		return "it deactivates, or holds a loop over a sparse field"
 	case body.Contains(func(in *ir.Instr) bool { return in.Writes() && in.QuantisedComponent() != nil && !ownsWord(in) }):
 		return "its iterations write quantised cells that share words"
 	}

@@ -13,13 +13,14 @@ type chooser struct {
 	kernel *ir.Kernel
 	target cost.Target
 	lanes  int
+	twins  map[*ir.Instr]*ir.Instr // for a loop with lanes that may be short, a copy without them
 }
 
 // ChooseLanes gives lanes to the Lockstep loops that the cost model says gain most, and a partial result in each lane
 // to their reductions. Of loops that nest, at most one has lanes. All loops of one task have the same width, and so do
 // all those of the serial code. It leaves the stage Lanes, with shapes.
 func ChooseLanes(k *ir.Kernel, target cost.Target) {
-	c := chooser{k, target, target.Lanes(k.Options)}
+	c := chooser{k, target, target.Lanes(k.Options), map[*ir.Instr]*ir.Instr{}}
 	c.within(k.Body)
 	cleanups := 0
 	ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
@@ -32,29 +33,32 @@ func ChooseLanes(k *ir.Kernel, target cost.Target) {
 		}
 		r.Detached(in)
 		withLanes := func() { reduceInLanes(&r.Builder, in, cleanups > 0) }
-		if _, counted := ir.Trips(in); counted || k.Options.Lanes > 0 || in.Body().Size() > cost.Twinned {
+		twin := c.twins[in]
+		if twin == nil {
 			withLanes()
 			return nil
 		}
 		// A list of a few entries is quicker without lanes. The difference may wrap, but either loop is right.
-		twin := ir.NewCloner().Instr(in)
-		twin.Loop().Lanes, twin.Loop().Spare = 0, true
+		twin.Loop().Spare = true
 		r.If(r.OpInt(ir.Lt, r.Op(ir.Sub, in.Args[1], in.Args[0]), int64(in.Loop().Lanes*3/8)), func() { r.Emit(twin) }, withLanes)
 		return nil
 	}).Rewrite(k.Body)
 	inferShapes(k.Body.Instrs...)
 }
 
-// reduction is a variable from outside a loop that the loop stores to. Its op is Invalid if the loop does not reduce.
+// reduction is a variable from outside a loop that the loop stores to in lanes. Its op is Invalid if the loop does not reduce.
 type reduction struct {
 	variable *ir.Var
 	op       ir.Op
 }
 
 func reductionsOf(loop *ir.Instr) (reductions []reduction) {
-	own, accesses := ir.InsideOf(loop).Vars, map[*ir.Var][]*ir.Instr{}
+	own, accesses, inTurn := ir.InsideOf(loop).Vars, map[*ir.Var][]*ir.Instr{}, map[*ir.Instr]bool{}
 	loop.Body().Walk(func(in *ir.Instr) {
-		if v := in.Var(); v != nil && !own[v] {
+		if in.Op == ir.InOrder {
+			inTurn = ir.InsideOf(in).Values
+		}
+		if v := in.Var(); v != nil && !own[v] && !inTurn[in] {
 			if accesses[v] = append(accesses[v], in); len(accesses[v]) == 1 {
 				reductions = append(reductions, reduction{variable: v})
 			}
@@ -102,11 +106,12 @@ func reduceInLanes(b *ir.Builder, loop *ir.Instr, cleansUp bool) {
 
 func (c chooser) within(b *ir.Block) {
 	for _, in := range b.Instrs {
-		for _, inner := range in.Blocks {
-			c.within(inner)
-		}
 		if in.Op == ir.For && in.Loop().Lockstep {
 			c.choose(in)
+			continue
+		}
+		for _, inner := range in.Blocks {
+			c.within(inner)
 		}
 	}
 }
@@ -116,30 +121,39 @@ func (c chooser) estimate(loop *ir.Instr) float64 {
 	return c.target.Loop(loop)
 }
 
-// choose gives a loop lanes if that is cheaper than what has been chosen for the loops inside it.
+// choose gives a loop lanes if that is cheaper than the best that can be done for the loops inside it.
 func (c chooser) choose(loop *ir.Instr) {
 	options, tuned := loop.Loop(), loop.IsParallel() && c.kernel.Options.Lanes == 0
 	if why := whyOneLane(loop, c.lanes); why != "" {
 		options.Why = why
+		c.within(loop.Body())
 		return
 	}
-	without := c.estimate(loop)
+	var twin *ir.Instr
+	if _, counted := ir.Trips(loop); !counted && !options.Parallel && c.kernel.Options.Lanes == 0 && loop.Body().Size() <= cost.Twinned {
+		twin = ir.NewCloner().Instr(loop)
+	}
+	best, with := c.withLanes(loop)
+	c.within(loop.Body())
 	var inner []*ir.Instr
 	loop.Body().Walk(func(in *ir.Instr) {
 		if in.HasLanes() {
-			inner, in.Loop().Lanes = append(inner, in), 0
+			inner = append(inner, in)
 		}
 	})
-	options.Lanes = c.lanes
-	if c.estimate(loop) < without || options.Vectorize == ir.Always || c.kernel.Options.Lanes > 0 && len(inner) == 0 {
-		if tuned {
+	if best != nil && (with < c.estimate(loop) || options.Vectorize == ir.Always || c.kernel.Options.Lanes > 0 && len(inner) == 0) {
+		if become(loop, best); tuned {
 			c.widen(loop)
 		}
+		c.twins[loop] = twin
 		return
 	}
-	options.Lanes, options.Why = 0, "lanes would be slower: few iterations, or scattered accesses and little arithmetic"
-	for _, in := range inner {
-		in.Loop().Lanes, options.Why = c.lanes, "its inner loop makes better use of lanes"
+	switch {
+	case options.Why != "":
+	case len(inner) > 0:
+		options.Why = "its inner loop makes better use of lanes"
+	default:
+		options.Why = "lanes would be slower: few iterations, or scattered accesses and little arithmetic"
 	}
 	if inferShapes(loop); tuned {
 		registers := cost.RegistersForRows(inner)
@@ -147,6 +161,38 @@ func (c chooser) choose(loop *ir.Instr) {
 			in.Loop().Lanes *= registers
 		}
 	}
+}
+
+// withLanes returns a copy of a loop with lanes, in the cheapest form that keeps its order, and its cycles; or nil.
+func (c chooser) withLanes(loop *ir.Instr) (best *ir.Instr, least float64) {
+	for _, keepOrder := range []func(*hazards) bool{splitOrdered, compareAddresses} {
+		plan := ir.NewCloner().Instr(loop)
+		plan.Loop().Lanes = c.lanes
+		if !endsWithinGroup(plan) && !holdOutput(plan) {
+			break
+		}
+		h := hazardsOf(c.kernel, plan)
+		if !h.exist() {
+			return plan, c.estimate(plan)
+		}
+		if !keepOrder(h) {
+			continue
+		}
+		if cycles := c.estimate(plan); best == nil || cycles < least {
+			best, least = plan, cycles
+		}
+	}
+	return best, least
+}
+
+// become makes a loop what a copy of it has become.
+func become(loop, copied *ir.Instr) {
+	*loop = *copied
+	loop.Body().Walk(func(in *ir.Instr) {
+		if in.Target() == copied {
+			in.Aux = loop
+		}
+	})
 }
 
 func (c chooser) widen(loop *ir.Instr) {
@@ -174,8 +220,6 @@ func whyOneLane(loop *ir.Instr, lanes int) string {
 		return "simd_width=1"
 	case bytes > maxLaneMemory:
 		return "its local matrices are too big to have one for each lane"
-	case !loop.IsParallel() && slices.ContainsFunc(reductionsOf(loop), func(r reduction) bool { return r.op == ir.Invalid }):
-		return "it accumulates into a shared variable"
 	}
 	return ""
 }

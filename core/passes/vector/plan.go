@@ -44,8 +44,8 @@ func formOf(in *ir.Instr) ir.Form {
 		return ir.Copies
 	case in.Synchronises():
 		return ir.Anyhow
-	// An old value differs from lane to lane, and a sum of f16 depends too much on its order to be regrouped.
-	case allUniform(in.Args[:1+2*a.Checks]) && (in.Op != ir.Modify || in.Type == types.Void && in.AccessType() != types.F16):
+	// Only a counter's old values follow from one update, and a sum of f16 depends too much on its order to be regrouped.
+	case allUniform(in.Args[:1+2*a.Checks]) && (in.Op != ir.Modify || in.Type == types.Void && in.AccessType() != types.F16 || in.Counts()):
 		return ir.Once
 	case in.Args[0].Shape.Stride != 0 && (in.Op != ir.Modify || a.Scattered) && in.Op != ir.Locate:
 		return ir.Even

@@ -45,6 +45,8 @@ func inferShapes(instrs ...*ir.Instr) {
 
 func divergent(construct *ir.Instr) bool { return construct.Flags&ir.Divergent != 0 }
 
+func isInOrder(construct *ir.Instr) bool { return construct.Op == ir.InOrder }
+
 func allUniform(values []*ir.Instr) bool {
 	return !slices.ContainsFunc(values, func(v *ir.Instr) bool { return v.Shape.Kind != ir.Uniform })
 }
@@ -73,7 +75,7 @@ func (s *inference) block(b *ir.Block) {
 }
 
 func (s *inference) construct(in *ir.Instr) {
-	if !allUniform(in.Args) {
+	if !allUniform(in.Args) || in.Op == ir.Waves {
 		s.diverge(in)
 	}
 	if in.Op == ir.For {
@@ -92,7 +94,7 @@ func (s *inference) construct(in *ir.Instr) {
 func (s *inference) jump(in *ir.Instr) {
 	// The target is not open if a loop is analysed alone, and the jump leaves it.
 	crossed := s.open[max(0, slices.Index(s.open, in.Target())):]
-	if slices.ContainsFunc(crossed, divergent) {
+	if slices.ContainsFunc(crossed, divergent) && !slices.ContainsFunc(crossed, isInOrder) {
 		for _, construct := range crossed {
 			if construct.Op != ir.If {
 				s.diverge(construct)
@@ -108,6 +110,13 @@ func (s *inference) store(in *ir.Instr) {
 	if !declared || slices.ContainsFunc(between, func(c *ir.Instr) bool { return c.Op == ir.Task }) {
 		return // all lanes and threads share the variable
 	}
+	if slices.ContainsFunc(between, isInOrder) {
+		// A variable of the iteration has a copy for each lane. The lanes take turns at one from outside.
+		if !v.Varying && !slices.ContainsFunc(between, (*ir.Instr).HasLanes) {
+			v.Varying, s.changed = true, true
+		}
+		return
+	}
 	if slices.ContainsFunc(between, func(c *ir.Instr) bool { return divergent(c) || c.HasLanes() }) {
 		in.Flags |= ir.Blended
 	}
@@ -122,6 +131,8 @@ func (s *inference) store(in *ir.Instr) {
 func (s *inference) result(in *ir.Instr) ir.Shape {
 	varying := ir.Shape{Kind: ir.Varying}
 	switch v := in.Var(); {
+	case slices.ContainsFunc(s.open, isInOrder):
+		return ir.Shape{}
 	case in.Op == ir.Load && v.Varying:
 		return ir.Shape{Kind: ir.Varying, Stride: s.strides[v]}
 	case in.Op == ir.Read && v != nil && v.Varying, in.Op == ir.Modify && slices.ContainsFunc(s.open, (*ir.Instr).HasLanes):
