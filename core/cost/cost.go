@@ -3,6 +3,7 @@ package cost
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/taichi-go/taichi_go/core/index"
@@ -14,6 +15,7 @@ type Target struct {
 	VectorBytes      int  // the width of a SIMD register
 	WideRegisters    bool // it also has registers of twice that width, and masks for every type
 	FusedMultiplyAdd bool // Fma rounds once
+	Permutes         bool // it can pick a register's 32-bit elements by numbers known only at run time
 }
 
 // Cycles.
@@ -36,6 +38,8 @@ const (
 func Operation(in *ir.Instr) (cycles float64, perLane bool) {
 	wide := func(v *ir.Instr) bool { return v.Type.IsInt() && v.Type.Bits() == 64 }
 	switch divides := in.Op == ir.Div || in.Op == ir.Rem || in.Op == ir.FloorDiv || in.Op == ir.Mod; {
+	case in.Op == ir.PowInt && in.Args[1].Op == ir.Const && in.Args[1].Bits <= 8:
+		return simple * float64(bits.Len64(in.Args[1].Bits)), false
 	case in.Op.Transcendental(), in.Op == ir.PowInt, in.Op == ir.Rem && in.Type.IsFloat():
 		return 25, true
 	case divides && in.Type.IsInt() && in.Args[1].Op == ir.Const:
@@ -120,6 +124,8 @@ func (t Target) block(b *ir.Block, lanes float64) (cycles float64) {
 		switch {
 		case in.Op.IsLoop():
 			cycles += t.loop(in, lanes)
+		case in.HasUsualVersion():
+			cycles += 1 + t.block(in.Body(), lanes)
 		case in.Op == ir.If && in.Flags&ir.Rare != 0:
 			cycles++
 		case in.Op == ir.If && in.Flags&ir.Divergent == 0:
@@ -141,7 +147,7 @@ func (t Target) block(b *ir.Block, lanes float64) (cycles float64) {
 			}
 		case in.Op.Pure():
 			cycles += t.arithmetic(in, lanes)
-		case in.Op.Class() == ir.Effect && in.Op != ir.Assert && in.Op != ir.Warn:
+		case in.Op.Class() == ir.Effect && in.Op != ir.Assert && in.Op != ir.Warn && in.Op != ir.Every:
 			cycles += 4 * lanes
 		}
 	}

@@ -10,6 +10,8 @@ const (
 	Versioned       = 4000   // a parallel loop that is
 	Inlined         = 10_000 // what real functions may add, since keeping a kernel small is one reason to write them
 	Peeled          = 30     // the Weight of a loop that is emitted again for its last group of lanes
+	Jammed          = 640    // what the copies of a body, one for each row of a block, may add up to
+	Split           = 400    // a body that is emitted again for the interior of its range
 )
 
 // Weight estimates how much machine code an instruction becomes.

@@ -47,7 +47,7 @@ func RegistersForRows(loops []*ir.Instr) int {
 
 // survey counts a loop's varying operations and accesses, and reports whether any would not widen well.
 func survey(loop *ir.Instr) (operations, accesses int, awkward bool) {
-	loop.Body().Walk(func(in *ir.Instr) {
+	loop.Body().WalkUsual(func(in *ir.Instr) {
 		switch {
 		case in.Access() != nil && in.Args[0].Shape.Kind != ir.Uniform:
 			accesses++

@@ -140,8 +140,13 @@ func (n *Nest) sameMemory(a, b ir.Place, differences []index.Form) (s index.Syst
 		if order, spills := spillOrder(component); spills && !n.loop.IsParallel() {
 			_, extents := a.Bounds()
 			var flat index.Form
-			for _, axis := range order {
+			for k, axis := range order {
 				extent := index.Of(n.kernel.Variant.Fixed(extents[axis]))
+				if along := differences[axis]; k > 0 && k == len(order)-1 && len(extent.Terms) > 0 && !flat.Has(n.model.Varies) {
+					// Rows that stay put are the same row, or the columns lie a whole row apart.
+					s = s.And(index.Either(
+						index.System{Zero: []index.Form{flat, along}}, index.Ascending(extent, along), index.Ascending(along, index.Form{}.Plus(extent, -1))))
+				}
 				flat, s = flat.Times(extent).Plus(differences[axis], 1), s.And(index.Ascending(index.Number(1), extent))
 			}
 			differences = append([]index.Form{flat}, differences[last:]...)

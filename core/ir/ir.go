@@ -43,11 +43,15 @@ const (
 	Divergent
 	// Blended stores to a variable spare the lanes that are switched off.
 	Blended
+	// InRange accesses have no guard, since the branch around them has tested every subscript. They may not leave it.
+	InRange
+	// Turned accesses move together with those to the next cells of their row, though the lanes lie in different rows.
+	Turned
 	// Held prints and failures wait until their group of lanes ends, and then take effect in the order of the lanes.
 	Held
 )
 
-var flagNames = []string{"precise", "noactivate", "nogradient", "rare", "divergent", "blended", "held"}
+var flagNames = []string{"precise", "noactivate", "nogradient", "rare", "divergent", "blended", "inrange", "turned", "held"}
 
 // Block is a sequence of instructions. Break, Continue and Return may only come last.
 type Block struct {
@@ -133,6 +137,18 @@ func (b *Block) Walk(visit func(*Instr)) {
 		visit(in)
 		for _, inner := range in.Blocks {
 			inner.Walk(visit)
+		}
+	}
+}
+
+// WalkUsual is Walk without the general versions of code that has a usual one.
+func (b *Block) WalkUsual(visit func(*Instr)) {
+	for _, in := range b.Instrs {
+		visit(in)
+		for k, inner := range in.Blocks {
+			if k == 0 || !in.HasUsualVersion() {
+				inner.WalkUsual(visit)
+			}
 		}
 	}
 }

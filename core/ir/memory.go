@@ -167,10 +167,14 @@ type Access struct {
 	Gate         *layout.Level // of a Read or a Claim of that level's pointers or flags
 	// Group is shared, if it is not 0, by adjacent accesses that differ only in Displacement, which ascends, and in
 	// their value. They are carried out together.
-	Group  int
-	Form   Form
-	Shifts []int64 // what a member of a Stencil adds to the x of each check
+	Group   int
+	Form    Form
+	Shifts  []int64 // what a member of a Stencil adds to the x of each check
+	Windows int     // how many vectors the cells of one register of lanes are likely to span, in the form Window
 }
+
+// MostWindows bounds Access.Windows.
+const MostWindows = 2
 
 // Form is how the lanes make an access.
 type Form uint8
@@ -182,6 +186,8 @@ const (
 	Anyhow              // each has an address of its own
 	Stencil             // as Anyhow, for a group that spans several cells
 	Copies              // to a local array that has each entry once for every lane
+	Window              // as Anyhow, but they usually read cells that lie close together
+	Pieces              // as Anyhow, but they usually read two runs of adjacent cells, as where a row wraps round
 )
 
 // GroupAt returns the accesses that are carried out with instrs[k], if it is the first of them.

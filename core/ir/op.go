@@ -147,6 +147,9 @@ const (
 	Call   // %2 = call f %1
 	Result // %3: f32 = result.1 %2; of a Call, a Roster or a Touch
 	Across // %2: f32 = across.add %1; combines the lanes of a value
+	// Every is true if its u1 operand is, in each lane that is on: %2: u1 = every %1. An If on it has two versions of one
+	// piece of code: the usual one, and a general one that is right for any lane.
+	Every
 
 	Label // label ?message %i, %j; what the user calls the indices of the loop that has the same site
 	// Touch records an access for check_races: %1 = touch %loop, %space, %cell, %iteration, %access, %stores. The cell is
@@ -312,6 +315,7 @@ var ops = [opCount]struct {
 	Across:           {name: "across", class: Effect, updates: true, from: Loops},
 	Label:            {name: "label", class: Effect, payload: aMessage, gone: Loops},
 	Touch:            {name: "touch", class: Effect},
+	Every:            {name: "every", class: Effect, from: Loops},
 	If:               {name: "if", class: Construct, blocks: 2},
 	For:              {name: "for", class: Construct, payload: aLoop, blocks: 1},
 	While:            {name: "while", class: Construct, blocks: 1},

@@ -110,6 +110,7 @@ type Loop struct {
 	Hazards    []*Component // the accesses to them must keep the order of the iterations
 	SharesVars bool         // and so must those to the variables that the threads of a parallel loop share
 	Span       int          // if above 1, each iteration stands for so many of the user's
+	Width      int          // the lanes that its blocks of registers were sized for; 0 leaves the choice open
 	Spare      bool         // a second version of a loop, for when the test in front of them fails
 	Why        string       // the reason for keeping the order, or for a single lane
 	// Notes tell the user what was done to the loop, or refused. No pass reads them.

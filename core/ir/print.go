@@ -138,7 +138,7 @@ func quote(text string) string {
 var enumerations = map[reflect.Type][]string{
 	reflect.TypeFor[Choice](): {"auto", "always", "never"},
 	reflect.TypeFor[Kind]():   {"uniform", "linear", "varying"},
-	reflect.TypeFor[Form]():   {"once", "even", "anyhow", "stencil", "copies"},
+	reflect.TypeFor[Form]():   {"once", "even", "anyhow", "stencil", "copies", "window", "pieces"},
 }
 
 // shared returns the label of a struct that many instructions may refer to, and declares it the first time.

@@ -23,6 +23,9 @@ func (in *Instr) IsParallel() bool { return in.Op == For && in.Loop().Parallel }
 // HasLanes reports whether an instruction is a loop that runs several iterations at once.
 func (in *Instr) HasLanes() bool { return in.Op == For && in.Loop().Lanes > 1 }
 
+// HasUsualVersion reports whether an instruction chooses between the usual and the general version of some code.
+func (in *Instr) HasUsualVersion() bool { return in.Op == If && in.Args[0].Op == Every }
+
 // IsRagged reports whether the last group of a loop's lanes may have some switched off.
 func (in *Instr) IsRagged() bool {
 	extent, known := Extent(in, len(in.Body().Params)-1)

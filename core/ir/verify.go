@@ -92,7 +92,7 @@ func (v *verifier) suitsStage(in *Instr) bool {
 	switch {
 	case v.stage < Lanes && (in.Shape != Shape{} || in.Flags&(Divergent|Blended) != 0 || in.HasLanes()):
 		return false
-	case v.stage == Lanes && in.Op != Across && in.Flags&Divergent == 0 && in.Shape.Kind == Uniform && !in.Writes() &&
+	case v.stage == Lanes && in.Op != Across && in.Op != Every && in.Flags&Divergent == 0 && in.Shape.Kind == Uniform && !in.Writes() &&
 		slices.ContainsFunc(in.Args, func(arg *Instr) bool { return arg.Shape.Kind == Varying }):
 		return in.Type == types.Void && len(in.Blocks) == 0
 	case in.Op == For && v.stage > Source && in.Node() != nil:

@@ -5,6 +5,7 @@ package passes
 import (
 	"github.com/taichi-go/taichi_go/core/cost"
 	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/passes/dense"
 	"github.com/taichi-go/taichi_go/core/passes/loop"
 	"github.com/taichi-go/taichi_go/core/passes/memory"
 	"github.com/taichi-go/taichi_go/core/passes/parallel"
@@ -78,11 +79,18 @@ var pipeline = []pass{
 	{"schedule", parallel.Schedule, ir.Loops, ir.Loops, optional},
 	{"ifs", scalar.ConvertIfs, ir.Loops, ir.Loops, optional},
 	{"hoist", scalar.Hoist, ir.Loops, ir.Loops, optional},
+	{"permute", dense.Permute, ir.Loops, ir.Loops, optional},
 	{"registers", loop.PromoteCells, ir.Loops, ir.Loops, optional},
 	{"serial-schedule", parallel.ScheduleSerial, ir.Loops, ir.Loops, optional},
 	{"axes", loop.ArrangeAxes, ir.Loops, ir.Loops, optional},
 	{"rosters", memory.ListActiveCells, ir.Loops, ir.Loops, required},
 	{"colours", loop.SkipOtherColour, ir.Loops, ir.Loops, optional},
+	{"pivots", dense.SplitAtPivots, ir.Loops, ir.Loops, optional},
+	{"channels", dense.MergeChannels, ir.Loops, ir.Loops, optional},
+	{"tiles", dense.Tile, ir.Loops, ir.Loops, optional},
+	{"runs", dense.UnrollRuns, ir.Loops, ir.Loops, optional},
+	{"interior", dense.SplitInterior, ir.Loops, ir.Loops, optional},
+	{"narrow", dense.NarrowLanes, ir.Loops, ir.Loops, optional},
 	{"hazards", parallel.ListHazards, ir.Loops, ir.Loops, optional},
 
 	{"addresses", memory.LowerAccesses, ir.Loops, ir.Addresses, required},
@@ -96,6 +104,7 @@ var pipeline = []pass{
 	{"guards-ahead", memory.CheckAhead, ir.Lanes, ir.Lanes, optional},
 	{"plan", vector.Plan, ir.Lanes, ir.Lanes, required},
 	{"laps", watch.TimeLoops, ir.Lanes, ir.Lanes, required},
+	{"windows", vector.FindWindows, ir.Lanes, ir.Lanes, optional},
 }
 
 // order holds what the stages do not say already. A test checks the table against it.
@@ -144,9 +153,20 @@ var order = []struct{ first, then, reason string }{
 	{"serial-schedule", "rosters", "the loops over a block keep the verdict on the whole loop"},
 	{"axes", "colours", "the colour alternates along the axis that is last in the end"},
 	{"rosters", "colours", "the loops over a block can be halved too"},
+	{"hoist", "permute", "the bounds of inner loops must lie outside the nest"},
+	{"permute", "registers", "the loop that updates a cell has moved inside"},
+	{"axes", "pivots", "the lanes must stay within a row"},
+	{"axes", "channels", "a short last axis has become copies of the body"},
+	{"channels", "tiles", "the body of one channel leaves room for more rows"},
+	{"interior", "narrow", "the index algebra knows only i32"},
+	{"colours", "tiles", "the test of the colour must still be all of the body"},
+	{"tiles", "runs", "the loop that fills a panel walks along rows"},
+	{"runs", "interior", "only accesses without guards can be turned"},
+	{"plan", "windows", "a window takes the place of another form"},
+	{"tiles", "interior", "one test then serves a whole block of rows, and one general version both"},
 	{"axes", "hazards", "it relies on the lanes of a group lying in one row"},
 	{"rosters", "hazards", "the lanes go to the loops over a block"},
-	{"colours", "hazards", "halving asks for iterations that are wholly independent"},
+	{"narrow", "hazards", "the passes that reshape a nest ask for iterations that are wholly independent"},
 	{"expand", "late-ifs", "expansions repeat each other's work"},
 	{"late-ifs", "late-hoist", "as for early-hoist"},
 	{"late-hoist", "groups", "the members of a group must stay adjacent, and their addresses be the same values"},

@@ -69,6 +69,10 @@ func (f *function) emitAccess(group []*ir.Instr) {
 	case form == ir.Once:
 		a.values = f.combineLanes(a)
 		results = f.accessOnce(a)
+	case form == ir.Pieces:
+		results = f.readPieces(in, a)
+	case form == ir.Window:
+		results = f.readWindows(in, a)
 	case form == ir.Even && in.Op != ir.Modify:
 		results = f.accessRegularly(in, a)
 	case form == ir.Even && a.target >= 0:
@@ -282,7 +286,8 @@ func (f *function) accessRegularly(in *ir.Instr, a access) []lanes {
 	// Lanes that are off may be out of range, unless the guards cover them or the margin does.
 	overhangs := a.padded && max(step, -step)*int64(f.width)+a.offsets[len(a.offsets)-1]+32 <= layout.Margin
 	partly := f.mask.on.v != nil && (a.op == ir.Write || !overhangs && !in.Access().Bounded)
-	masked := partly && f.mask != *f.group && len(a.offsets) == 1 && step == int64(a.t.Size()) && f.masksMoves(a.t)
+	// A test of the group's mask is cheaper than a masked move, but its call would spill a block of sums.
+	masked := partly && (f.mask != *f.group || in.Flags&ir.InRange != 0 && f.machine.wide) && len(a.offsets) == 1 && step == int64(a.t.Size()) && f.masksMoves(a.t)
 	if partly && !masked {
 		valid = f.both(valid, f.allOn(f.mask))
 	}

@@ -36,7 +36,7 @@ func NewMachine(triple, features string, llvmMajor int) Machine {
 
 // Target is what the passes need to know of the machine.
 func (m Machine) Target() cost.Target {
-	return cost.Target{VectorBytes: m.vectorBytes, WideRegisters: m.wide, FusedMultiplyAdd: m.fused}
+	return cost.Target{VectorBytes: m.vectorBytes, WideRegisters: m.wide, FusedMultiplyAdd: m.fused, Permutes: m.vectorBytes == 32}
 }
 
 // Module is LLVM IR that refers to no other module, with how it should be optimised.

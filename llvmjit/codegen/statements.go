@@ -49,6 +49,8 @@ func (f *function) emitStatement(in *ir.Instr) {
 		if f.values[in] = f.get(in.Args[0]); f.values[in].isVector() {
 			f.values[in] = f.across(in.Update(), f.values[in])
 		}
+	case ir.Every:
+		f.values[in] = uniform(types.U1, f.every(in.Args[0]))
 	case ir.Print:
 		f.emitPrint(in)
 	case ir.Touch:

@@ -24,7 +24,7 @@ type stencil struct {
 }
 
 func (f *function) planStencil(a access, group []*ir.Instr) *stencil {
-	s := &stencil{access: a, group: group, runs: a.runs(a.op == ir.Read && a.padded), slots: make([]int, len(group))}
+	s := &stencil{access: a, group: group, runs: a.runs(4, a.op == ir.Read && a.padded), slots: make([]int, len(group))}
 	next := 0
 	for _, size := range []int{4, 2, 1} {
 		for _, r := range s.runs {

@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	lltypes "github.com/llir/llvm/ir/types"
@@ -18,19 +19,23 @@ import (
 // run is some members of a group that lie side by side in memory, and move as one short vector of size elements.
 type run struct{ first, count, size int }
 
-// runs splits a group into runs of at most four. If overhang is allowed, three members move as four.
-func (p pattern) runs(overhang bool) []run {
+// longestRun is the most members of a group that move as one vector.
+func (f *function) longestRun() int { return max(4, min(16, f.width)) }
+
+// runs splits a group into runs, each a power of two long. If overhang is allowed, three members move as four.
+func (p pattern) runs(longest int, overhang bool) []run {
 	var runs []run
 	for first := 0; first < len(p.offsets); {
 		count := 1
-		for count < 4 && first+count < len(p.offsets) && p.offsets[first+count] == p.offsets[first]+int64(count*p.t.Size()) {
+		for count < longest && first+count < len(p.offsets) && p.offsets[first+count] == p.offsets[first]+int64(count*p.t.Size()) {
 			count++
 		}
 		size := count
 		if count == 3 && overhang {
 			size = 4
-		} else if count == 3 {
-			count, size = 2, 2
+		} else {
+			count = 1 << (bits.Len(uint(count)) - 1)
+			size = count
 		}
 		runs, first = append(runs, run{first, count, size}), first+count
 	}
@@ -67,6 +72,25 @@ func (f *function) transpose(rows [4]value.Value) [4]value.Value {
 	return [4]value.Value{mix(a, b, front), mix(a, b, back), mix(c, d, front), mix(c, d, back)}
 }
 
+// turnRows is transpose for four, eight or sixteen vectors. It exchanges blocks of lanes until only fours are left.
+func (f *function) turnRows(rows []value.Value) []value.Value {
+	rows = slices.Clone(rows)
+	for block := len(rows) / 2; block >= 4; block /= 2 {
+		for k := range rows {
+			if k&block == 0 {
+				a, b := rows[k], rows[k+block]
+				rows[k] = f.shuffle(a, b, f.width, func(lane int) int { return lane&^block + lane&block/block*f.width })
+				rows[k+block] = f.shuffle(a, b, f.width, func(lane int) int { return lane | block + lane&block/block*f.width })
+			}
+		}
+	}
+	for k := 0; k < len(rows); k += 4 {
+		turned := f.transpose([4]value.Value(rows[k:]))
+		copy(rows[k:], turned[:])
+	}
+	return rows
+}
+
 // toMembers turns a run's short vector for each lane into a vector for each of its members.
 func (f *function) toMembers(t types.Type, r run, cells []value.Value) []lanes {
 	members := make([]lanes, r.count)
@@ -77,16 +101,16 @@ func (f *function) toMembers(t types.Type, r run, cells []value.Value) []lanes {
 			vector = f.block.NewInsertElement(vector, cell, int32Value(int64(lane)))
 		}
 		members[0] = varying(t, vector)
-	case r.size == 4 && f.width >= 4:
-		var rows [4]value.Value
+	case r.size >= 4 && f.width >= 4:
+		rows := make([]value.Value, r.size)
 		for k := range rows {
 			var parts []value.Value
-			for lane := k; lane < f.width; lane += 4 {
+			for lane := k; lane < f.width; lane += r.size {
 				parts = append(parts, cells[lane])
 			}
 			rows[k] = f.concatenate(parts)
 		}
-		columns := f.transpose(rows)
+		columns := f.turnRows(rows)
 		for k := range members {
 			members[k] = varying(t, columns[k])
 		}
@@ -108,10 +132,10 @@ func (f *function) toCells(r run, values []lanes) func(lane int) value.Value {
 	switch {
 	case r.size == 1:
 		return func(lane int) value.Value { return f.block.NewExtractElement(members[0], int32Value(int64(lane))) }
-	case r.size == 4 && f.width >= 4:
-		rows := f.transpose([4]value.Value(members))
+	case r.size >= 4 && f.width >= 4:
+		rows := f.turnRows(members)
 		return func(lane int) value.Value {
-			return f.shuffle(rows[lane%4], nil, 4, func(k int) int { return lane&^3 + k })
+			return f.shuffle(rows[lane%r.size], nil, r.size, func(k int) int { return lane&^(r.size-1) + k })
 		}
 	}
 	whole := f.interleave(members)
@@ -131,7 +155,7 @@ func (f *function) interleave(members []value.Value) value.Value {
 
 func (f *function) loadCells(p pattern, addresses []value.Value) []lanes {
 	var members []lanes
-	for _, r := range p.runs(p.padded) {
+	for _, r := range p.runs(f.longestRun(), p.padded) {
 		cells := make([]value.Value, f.width)
 		for lane, address := range addresses {
 			cells[lane] = f.load(r.llvmType(p.t), f.at(address, p.offsets[r.first]))
@@ -194,7 +218,7 @@ func (f *function) storeEvenly(p pattern, first value.Value, step int64, values 
 		args := append([]lanes{uniform(types.Void, first)}, values...)
 		f.share(fmt.Sprintf("stride%d%v", step, p), true, args, func(f *function, args []lanes) []lanes {
 			addresses := f.evenAddresses(args[0].v, step)
-			for _, r := range p.runs(false) {
+			for _, r := range p.runs(f.longestRun(), false) {
 				cell := f.toCells(r, args[1:])
 				for lane, address := range addresses {
 					f.store(cell(lane), f.at(address, p.offsets[r.first]))
@@ -278,7 +302,7 @@ func (f *function) gatherOrZero(a access) []lanes {
 
 // eachCell runs build for each run of each lane that is on, in lane order, with the run's address and values.
 func (f *function) eachCell(a access, each func(cell value.Value), build func(r run, address, values value.Value)) {
-	runs := a.runs(false)
+	runs := a.runs(f.longestRun(), false)
 	valuesOf := make([]func(lane value.Value) value.Value, len(runs))
 	for k, r := range runs {
 		bytes := int64(r.size * a.t.Size())

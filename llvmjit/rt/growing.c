@@ -15,6 +15,9 @@ static bool claim(int64_t bytes) {
     return total < ti_memory_limit() / 2;
 }
 
+/* The entries start on a cache line, so that no vector of them straddles two. */
+static size_t to_cache_line(const void *memory) { return -(uintptr_t)memory % TI_CACHE_LINE; }
+
 static bool make_room(TiWorker *worker, int64_t number, int64_t bytes) {
     if (number >= worker->array_count) {
         int64_t count = 2 * number + 8;
@@ -27,8 +30,10 @@ static bool make_room(TiWorker *worker, int64_t number, int64_t bytes) {
     TiExtent *array = &worker->arrays[number];
     if (bytes <= array->bytes) return true;
     int64_t room = TI_MIN(MOST_BYTES, TI_MAX(LEAST_BYTES, 2 * bytes)), more = room - array->bytes;
-    char *memory = claim(more) && bytes <= room ? realloc(array->memory, (size_t)room) : NULL;
+    size_t skipped = to_cache_line(array->memory);
+    char *memory = claim(more) && bytes <= room ? realloc(array->memory, (size_t)room + TI_CACHE_LINE) : NULL;
     if (memory) {
+        if (to_cache_line(memory) != skipped) memmove(memory + to_cache_line(memory), memory + skipped, (size_t)array->bytes);
         *array = (TiExtent){memory, room};
     } else {
         claim(-more);
@@ -42,6 +47,7 @@ int32_t ti_grow(TiWorker *worker, int64_t number, int64_t bytes, TiExtent *exten
         return 1;
     }
     *extent = worker->arrays[number];
+    extent->memory = (char *)extent->memory + to_cache_line(extent->memory);
     return 0;
 }
 

@@ -27,9 +27,10 @@ class Family:
 
 
 FAMILIES = {
-    "dense": Family(generate, 22),
-    "nests": Family(idioms.family(idioms.nests.IDIOMS), 18),
-    "irregular": Family(idioms.family(idioms.irregular.IDIOMS), 15),
+    "dense": Family(generate, 20),
+    "tiles": Family(idioms.family(idioms.tiles.IDIOMS), 8),
+    "nests": Family(idioms.family(idioms.nests.IDIOMS), 15),
+    "irregular": Family(idioms.family(idioms.irregular.IDIOMS), 12),
     "ordered": Family(idioms.family(idioms.ordered.IDIOMS), 10),
     "numerics": Family(idioms.family(idioms.numerics.IDIOMS), 8),
     "launches": Family(idioms.family(idioms.launches.IDIOMS), 6, runs=1),

@@ -10,6 +10,7 @@ from .sandbox import Sandbox
 PROGRAMS = {
     "dense": 120,
     "nests": 80,
+    "tiles": 50,
     "irregular": 80,
     "ordered": 60,
     "numerics": 60,

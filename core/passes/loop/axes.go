@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/taichi-go/taichi_go/core/cost"
-	"github.com/taichi-go/taichi_go/core/index"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/passes/scalar"
 	"github.com/taichi-go/taichi_go/core/types"
@@ -20,7 +19,7 @@ func ArrangeAxes(k *ir.Kernel, target cost.Target) {
 			return
 		}
 		if in.Loop().AnyOrder {
-			putContiguousAxisLast(in, lanes)
+			PutContiguousAxisLast(in, lanes)
 		}
 		for wastesLanes(in, lanes) && canMergeLastAxes(in) {
 			MergeLastAxes(in)
@@ -36,7 +35,8 @@ func ArrangeAxes(k *ir.Kernel, target cost.Target) {
 	}
 }
 
-func putContiguousAxisLast(loop *ir.Instr, lanes int64) {
+// PutContiguousAxisLast gives the lanes of a loop whose order is free the axis along which most accesses are contiguous.
+func PutContiguousAxisLast(loop *ir.Instr, lanes int64) {
 	indices := loop.Body().Params
 	last, scores := len(indices)-1, make([]int, len(indices))
 	if last == 0 {
@@ -45,7 +45,7 @@ func putContiguousAxisLast(loop *ir.Instr, lanes int64) {
 	loop.Body().Walk(func(in *ir.Instr) {
 		if in.Buffer() != nil && in.Buffer().Rank > 0 {
 			for axis, v := range indices {
-				scores[axis] += contiguity(in.Place(), v)
+				scores[axis] += cost.Contiguity(in.Place(), v)
 			}
 		}
 	})
@@ -58,26 +58,6 @@ func putContiguousAxisLast(loop *ir.Instr, lanes int64) {
 	}
 	loop.Body().Params = slices.Concat(indices[:best], indices[best+1:], indices[best:best+1])
 	loop.Args = slices.Concat(loop.Args[:2*best], loop.Args[2*best+2:], loop.Args[2*best:2*best+2])
-}
-
-// contiguity is positive if a step of an index moves a place to the next cell in memory, and negative if it moves
-// it far.
-func contiguity(p ir.Place, v *ir.Instr) int {
-	innermost, score := p.Buffer.Rank-1, 0
-	if node := p.Components()[0].Layout; node != nil {
-		digits := node.Digits()
-		innermost = digits[len(digits)-1].Index
-	}
-	for axis, value := range p.Index[:p.Buffer.Rank] {
-		form := index.Of(value)
-		switch factor := form.Factor(v); {
-		case factor != 0 && axis != innermost, form.Has(func(t index.Term) bool { return len(t.Atoms) > 1 && slices.Contains(t.Atoms, v) }):
-			return -2
-		case factor == 1 || factor == -1:
-			score = 1
-		}
-	}
-	return score
 }
 
 // wastesLanes reports whether the last axis of a loop is not its only one, and would leave a quarter of the lanes idle.

@@ -57,7 +57,7 @@ func (l *lowering) warning(what string) *ir.Message {
 }
 
 func (l *lowering) visit(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
-	a := &addresser{Builder: &r.Builder, lowering: l, facts: l.Facts, trusted: l.kernel.Options.Unguarded}
+	a := &addresser{Builder: &r.Builder, lowering: l, facts: l.Facts, trusted: l.kernel.Options.Unguarded || in.Flags&ir.InRange != 0}
 	switch stores, isFused := l.fused[in]; {
 	case in.Op == ir.For:
 		l.inLanes[in.Body().Params[len(in.Body().Params)-1]] = in.Loop().Lockstep

@@ -43,7 +43,7 @@ func (ref reference) instr(op ir.Op, t types.Type, values ...*ir.Instr) *ir.Inst
 func (ref reference) replacing(in *ir.Instr) *ir.Instr {
 	ref.access.Scattered = in.Op == ir.Scatter
 	lowered := ref.instr(loweredAccess[in.Op], in.Type, in.Args[len(in.Place().Index):]...)
-	lowered.Bits = in.Bits
+	lowered.Bits, lowered.Flags = in.Bits, in.Flags&(ir.InRange|ir.Turned)
 	return lowered
 }
 
@@ -134,7 +134,7 @@ func (a *addresser) buffer(p ir.Place) {
 	}
 	step, checks := index.GCD(a.access.Scale, spacing), len(a.checks)
 	entry = a.require(entry, ir.I32(int64(len(p.Buffer.Components))), t)
-	a.index = a.Op(ir.Add, a.OpInt(ir.Mul, a.Widen(a.index, t), a.access.Scale/step), a.OpInt(ir.Mul, entry, spacing/step))
+	a.index = a.normal(a.Op(ir.Add, a.OpInt(ir.Mul, a.Widen(a.index, t), a.access.Scale/step), a.OpInt(ir.Mul, entry, spacing/step)))
 	a.access.Scale, a.access.Bounded = step, a.access.Bounded && len(a.checks) > checks
 }
 

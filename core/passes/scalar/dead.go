@@ -52,7 +52,7 @@ func RemoveDeadCode(body *ir.Block) {
 
 func observable(in *ir.Instr) bool {
 	switch in.Op {
-	case ir.Load, ir.Read, ir.IsActive, ir.Length, ir.Result, ir.Across, ir.Entry, ir.If, ir.For, ir.Scope, ir.Task, ir.Finally:
+	case ir.Load, ir.Read, ir.IsActive, ir.Length, ir.Result, ir.Across, ir.Every, ir.Entry, ir.If, ir.For, ir.Scope, ir.Task, ir.Finally:
 		return false
 	}
 	return !in.Op.Pure()

@@ -118,7 +118,7 @@ func (s *simplifier) pure(in *ir.Instr) *ir.Instr {
 
 // reuse returns an earlier value that equals in, or else remembers in and returns nil.
 func (s *simplifier) reuse(in *ir.Instr, key valueKey) *ir.Instr {
-	key.op, key.t, key.flags = in.Op, in.Type, in.Flags
+	key.op, key.t, key.flags = in.Op, in.Type, in.Flags&^ir.Turned
 	copy(key.args[:], in.Args)
 	if earlier := s.values.entries[key]; earlier != nil {
 		return earlier
@@ -171,6 +171,12 @@ func (s *simplifier) visit(in *ir.Instr) *ir.Instr {
 		for _, location := range depend.Locations(s.kernel, in) {
 			s.lastWrite[location] = s.clock
 		}
+	}
+	// Only a store that cannot be dropped tells what its cell holds.
+	if place := in.Place(); in.Op == ir.Store && in.Flags&ir.InRange != 0 && len(place.Components()) == 1 && len(place.Index) <= len(valueKey{}.args) {
+		key := valueKey{op: ir.Load, t: place.Type(), flags: in.Flags &^ ir.Turned, source: place.Components()[0], bits: s.clock}
+		copy(key.args[:], place.Index)
+		s.values.set(key, in.Value())
 	}
 	return s.Emit(in)
 }

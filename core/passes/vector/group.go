@@ -37,6 +37,7 @@ type accessGroup struct {
 }
 
 func groupWithin(b *ir.Block, kernel *ir.Kernel, uses map[*ir.Instr]int, groups *int) {
+	groupTurns(b, kernel, groups)
 	var open []*accessGroup
 	groupOf := map[*ir.Instr]*accessGroup{}
 	for _, in := range b.Instrs {
@@ -48,7 +49,7 @@ func groupWithin(b *ir.Block, kernel *ir.Kernel, uses map[*ir.Instr]int, groups 
 			continue
 		}
 		touched := depend.Locations(kernel, in)
-		groupable := in.Var() == nil && (in.Op == ir.Read || in.Op == ir.Write || in.Op == ir.Modify && uses[in] == 0)
+		groupable := in.Var() == nil && in.Access().Group == 0 && (in.Op == ir.Read || in.Op == ir.Write || in.Op == ir.Modify && uses[in] == 0)
 		var joined *accessGroup
 		open = slices.DeleteFunc(open, func(g *accessGroup) bool {
 			if groupable && joined == nil && g.accepts(in, touched) {

@@ -61,7 +61,7 @@ func (h *hazards) orders(in *ir.Instr) bool {
 		_, counted := ir.Trips(in)
 		return h.strict && !counted
 	}
-	return h.strict && (in.Op == ir.Print || in.Op == ir.Assert || h.leaves(in))
+	return h.strict && (in.Op == ir.Print || in.Op == ir.Assert || in.Op == ir.Warn || h.leaves(in))
 }
 
 // leaves reports whether an instruction is a jump that ends the loop.

@@ -196,6 +196,10 @@ func become(loop, copied *ir.Instr) {
 }
 
 func (c chooser) widen(loop *ir.Instr) {
+	if width := loop.Loop().Width; width > 0 && whyOneLane(loop, width) == "" {
+		loop.Loop().Lanes = width
+		return
+	}
 	extent, known := ir.Extent(loop, len(loop.Body().Params)-1)
 	for range c.target.Doublings(loop) {
 		lanes := 2 * loop.Loop().Lanes

@@ -137,7 +137,7 @@ func (s *inference) result(in *ir.Instr) ir.Shape {
 		return ir.Shape{Kind: ir.Varying, Stride: s.strides[v]}
 	case in.Op == ir.Read && v != nil && v.Varying, in.Op == ir.Modify && slices.ContainsFunc(s.open, (*ir.Instr).HasLanes):
 		return varying
-	case in.Op == ir.Across || allUniform(in.Args):
+	case in.Op == ir.Across || in.Op == ir.Every || allUniform(in.Args):
 		return ir.Shape{}
 	case !in.Op.Pure() || in.Type != types.I32 && in.Type != types.I64:
 		return varying

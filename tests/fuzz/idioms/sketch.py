@@ -40,6 +40,7 @@ class Sketch:
         draft.fast_math = dice.chance(0.5)
         self.launches = [Launch()] * dice.choice([1, 2, 2, 3])
         self.template = None
+        self.in_range = True
         self.array_share = dice.choice([0, 0.5, 1, 1])
         """How many of the buffers are arrays rather than fields."""
         self._buffers, self._parameters = [], []
@@ -52,25 +53,26 @@ class Sketch:
             source,
             tuple(self.launches),
             fast_math=self.draft.fast_math,
-            in_range=True,
+            in_range=self.in_range,
             debug=self.draft.debug,
             template=self.template,
         )
 
-    def buffer(self, shape, dtype=None, values=None, origin=None):
+    def buffer(self, shape, dtype=None, values=None, origin=None, element=()):
         """The name of a new field or array. `values` fill it in row-major order; by default they are small."""
-        dice, dtype, size = self.dice, dtype or self.dtype, math.prod(shape)
+        dice, dtype, size = self.dice, dtype or self.dtype, math.prod(shape + element)
         if values is None:
             values = dice.choices([self.draft.number(dtype) for _ in range(24)], k=size)
         origin = origin or (0,) * len(shape)
         if any(origin) or not shape or not dice.chance(self.array_share):
             name, layout = self.draft.name("x"), dice.weighted({"aos": 8, "reversed": len(shape) > 1})
             self._buffers.append(
-                Field(name, shape, origin, {name: np.array(values, dtype.numpy).reshape(shape)}, layout)
+                Field(name, shape, origin, {name: np.array(values, dtype.numpy).reshape(shape + element)}, layout)
             )
             return name
         memory = self.draft.name("memory")
-        view = View(self.draft.name("a"), memory, dtype, shape, (), origin, row_major(shape), _MARGIN, is_argument=True)
+        strides = row_major(shape, math.prod(element))
+        view = View(self.draft.name("a"), memory, dtype, shape, element, origin, strides, _MARGIN, is_argument=True)
         data = np.pad(np.array(values, dtype.numpy), _MARGIN, "edge")
         self._buffers.append(Arrays({memory: data}, [view], dice.choice(["first", "last"])))
         return view.name
