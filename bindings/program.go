@@ -31,7 +31,6 @@ var identity string
 // Backend turns programs into machine code for this processor.
 type Backend struct {
 	compiler *llvmjit.Compiler
-	target   llvmjit.Target
 }
 
 // OpenBackend loads libLLVM, given an llvm.Search.
@@ -46,14 +45,18 @@ func OpenBackend(search string) (backend *Backend, err error) {
 		return nil, err
 	}
 	compiler.Identity = identity
-	return &Backend{compiler, compiler.Host()}, nil
+	return &Backend{compiler}, nil
 }
 
-// Describe returns a schema.Backend.
-func (b *Backend) Describe() (description string, err error) {
+// Describe returns a schema.Backend, for code that keeps to an instruction set.
+func (b *Backend) Describe(instructionSet string) (description string, err error) {
 	defer guard(&err)
-	vectorBytes := b.target.Machine.Target().VectorBytes
-	return schema.Pack(schema.Backend{Library: b.compiler.Library, Target: b.target.Target, VectorBytes: vectorBytes}), nil
+	target, err := b.compiler.HostWith(instructionSet)
+	if err != nil {
+		return "", err
+	}
+	vectorBytes := target.Machine.Target().VectorBytes
+	return schema.Pack(schema.Backend{Library: b.compiler.Library, Target: target.Target, VectorBytes: vectorBytes}), nil
 }
 
 // Program is one instance of a kernel, as the transformer leaves it.
@@ -84,7 +87,11 @@ func (p *Program) Build(backend *Backend, message string) (code *Code, err error
 	if err := schema.Unpack(message, &build); err != nil {
 		return nil, asInternal(err)
 	}
-	request := llvmjit.Request{Kernel: p.kernel, Variant: build.Variant, Target: backend.target, Trace: trace}
+	target, err := backend.compiler.HostWith(build.InstructionSet)
+	if err != nil {
+		return nil, err
+	}
+	request := llvmjit.Request{Kernel: p.kernel, Variant: build.Variant, Target: target, Trace: trace}
 	loaded, err := backend.compiler.Build(request, cache.Cache{Folder: string(build.CacheFolder), MaxBytes: build.CacheBytes})
 	if err != nil {
 		return nil, asInternal(err)
@@ -99,9 +106,13 @@ func (p *Program) Build(backend *Backend, message string) (code *Code, err error
 }
 
 // Show returns one view of an ir.Variant as text: "ir", "lowered_ir", "explain", "llvm_ir" or "asm".
-func (p *Program) Show(backend *Backend, variant, view string) (text string, err error) {
+func (p *Program) Show(backend *Backend, variant, instructionSet, view string) (text string, err error) {
 	defer guard(&err)
-	request := llvmjit.Request{Kernel: p.kernel, Target: backend.target, Trace: trace}
+	target, err := backend.compiler.HostWith(instructionSet)
+	if err != nil {
+		return "", err
+	}
+	request := llvmjit.Request{Kernel: p.kernel, Target: target, Trace: trace}
 	if err := schema.Unpack(variant, &request.Variant); err != nil {
 		return "", asInternal(err)
 	}

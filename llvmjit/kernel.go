@@ -4,22 +4,7 @@ import (
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/passes"
 	"github.com/taichi-go/taichi_go/llvmjit/codegen"
-	"github.com/taichi-go/taichi_go/llvmjit/llvm"
 )
-
-// Target is what code is made for. Nothing that compiles looks at the processor on which it runs.
-type Target struct {
-	llvm.Target
-	Machine codegen.Machine // the width of its vectors, and all else that the passes and the code generator ask
-}
-
-// Target describes a processor. Its features must be spelt out, even those that its CPU implies.
-func (c *Compiler) Target(processor llvm.Target) Target {
-	return Target{processor, codegen.NewMachine(processor.Triple, processor.Features, c.Library.Major)}
-}
-
-// Host is the target that makes the most of this processor.
-func (c *Compiler) Host() Target { return c.Target(c.Library.Host) }
 
 // Request is all that decides a kernel's machine code.
 type Request struct {

@@ -55,6 +55,7 @@ var constants = []constant{
 	{"MARGIN", layout.Margin, "Readable bytes on either side of a tree, for vector loads that overhang it."},
 	{"MAX_AXES", layout.MaxAxes, "The greatest rank of a field."},
 	{"MAX_EXTENT", layout.MaxExtent, "The most indices on one axis."},
+	{"INSTRUCTION_SETS", llvmjit.InstructionSets(), "What kernels may be held to."},
 	{"MAX_CONTAINER_DEPTH", transform.MaxContainerDepth, "How deeply Python values may hold one another."},
 }
 
@@ -67,10 +68,11 @@ type Backend struct {
 
 // Build asks for the machine code of one variant of a program.
 type Build struct {
-	Variant      ir.Variant `json:"variant"`
-	CacheFolder  []byte     `json:"cache_folder"` // empty to do without the disk cache
-	CacheBytes   int64      `json:"cache_bytes"`
-	WantsSymbols bool       `json:"wants_symbols"`
+	Variant        ir.Variant `json:"variant"`
+	InstructionSet string     `json:"instruction_set"`
+	CacheFolder    []byte     `json:"cache_folder"` // empty to do without the disk cache
+	CacheBytes     int64      `json:"cache_bytes"`
+	WantsSymbols   bool       `json:"wants_symbols"`
 }
 
 // Code says how to enter loaded code, and what it may have to say.

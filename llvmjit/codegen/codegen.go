@@ -15,23 +15,25 @@ import (
 // EntryName is the name of the one function that a module exports. Its type is TiCode, in rt/runtime.h.
 const EntryName = "ti_entry"
 
-// Machine describes the CPU and the LLVM that the code is for.
+// Machine describes the CPU that the code is for.
 type Machine struct {
 	vectorBytes int
 	wide        bool
 	fused       bool
-	llvmMajor   int
 }
 
-// NewMachine takes LLVM's name for the platform and its list of the CPU's features, such as "+avx2,-avx512f".
-func NewMachine(triple, features string, llvmMajor int) Machine {
+// NewMachine describes AArch64 or x86-64, given LLVM's list of the CPU's features, such as "+avx2,-avx512f".
+func NewMachine(isArm bool, features string) Machine {
 	has := func(feature string) bool { return strings.Contains(features+",", "+"+feature+",") }
-	m := Machine{vectorBytes: 16, llvmMajor: llvmMajor, fused: has("fma") || strings.HasPrefix(triple, "aarch64")}
-	if strings.HasPrefix(triple, "x86_64") && has("avx2") {
+	switch {
+	case isArm:
+		// NEON, which every such processor has. SVE is left alone: most that have it are no wider.
+		return Machine{vectorBytes: 16, fused: true}
+	case has("avx2"):
 		// Also with AVX-512, since work that goes lane by lane gains nothing from more lanes.
-		m.vectorBytes, m.wide = 32, has("avx512vl")
+		return Machine{vectorBytes: 32, wide: has("avx512vl"), fused: has("fma")}
 	}
-	return m
+	return Machine{vectorBytes: 16, fused: has("fma")}
 }
 
 // Target is what the passes need to know of the machine.

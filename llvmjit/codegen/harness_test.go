@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/taichi-go/taichi_go/core/ir"
-	"github.com/taichi-go/taichi_go/llvmjit/llvm"
 	"github.com/taichi-go/taichi_go/llvmjit/run"
 )
 
@@ -29,11 +27,9 @@ type setting struct {
 }
 
 var settings = []setting{
-	{"host", 1, 1}, {"host", 1, 3}, {"host", 4, 2}, {"host", 8, 1}, {"host", 16, 3}, {"host", 0, 3},
+	{"native", 1, 1}, {"native", 1, 3}, {"native", 4, 2}, {"native", 8, 1}, {"native", 16, 3}, {"native", 0, 3},
 	{"avx2", 8, 3}, {"sse4.2", 4, 3},
 }
-
-var olderProcessors = map[string]string{"avx2": "+avx2,+fma,+f16c", "sse4.2": "+sse4.2"}
 
 // kernel is compiled in one setting.
 type kernel struct {
@@ -49,18 +45,15 @@ func inEachSetting(t *testing.T, options ir.Options, text string, check func(t *
 	compiler, err := run.Compiler()
 	require.NoError(t, err)
 	for _, s := range settings {
-		target := compiler.Library.Host
-		if features := olderProcessors[s.processor]; features != "" {
-			if !strings.Contains(target.Features+",", "+"+s.processor+",") {
-				continue
-			}
-			target = llvm.Target{Triple: target.Triple, CPU: "x86-64", Features: features}
+		target, err := compiler.HostWith(s.processor)
+		if err != nil {
+			continue
 		}
 		t.Run(fmt.Sprintf("%s,lanes=%d,threads=%d", s.processor, s.lanes, s.threads), func(t *testing.T) {
 			source, err := ir.Parse("kernel test source []\n" + text)
 			require.NoError(t, err)
 			source.Options, source.Options.Lanes = options, s.lanes
-			compiled, err := run.Compile(source, run.Options{Target: target, Threads: s.threads})
+			compiled, err := run.Compile(source, run.Options{Target: target.Target, Threads: s.threads})
 			require.NoError(t, err)
 			defer func() { assert.NoError(t, compiled.Close()) }()
 			check(t, kernel{compiled, s, t, source})

@@ -27,6 +27,21 @@ type Target struct {
 	Features string `json:"features"` // such as "+avx2,-avx512f"
 }
 
+// The architectures for which there are code generators.
+const (
+	X86 = "x86_64"
+	Arm = "aarch64"
+)
+
+// Architecture is the first part of the triple, under one name on every system.
+func (t Target) Architecture() string {
+	name, _, _ := strings.Cut(t.Triple, "-")
+	if name == "arm64" {
+		return Arm
+	}
+	return name
+}
+
 // Library is the process's libLLVM. It is safe for concurrent use.
 type Library struct {
 	Path    string `json:"path"`
@@ -91,7 +106,7 @@ func (l *Library) Fingerprint() string {
 // needsLargeCodeModel reports whether the JIT links with RuntimeDyld, which maps each section on its own, so that
 // code may end up more than 2 GB from its constants.
 func (l *Library) needsLargeCodeModel(target Target) bool {
-	return strings.HasPrefix(target.Triple, "x86_64") && l.Major < 18
+	return target.Architecture() == X86 && l.Major < 18
 }
 
 // Job is one module to verify, optimise and turn into code.

@@ -8,6 +8,7 @@ from typing import Any
 from taichi_go import _arch, _dtypes, _logging
 from taichi_go._errors import suggest
 from taichi_go._limits import usable_cpus
+from taichi_go._schema import INSTRUCTION_SETS
 
 SIMD_WIDTHS = (0, 1, 2, 4, 8, 16, 32, 64)
 MAX_THREADS = 1024
@@ -70,6 +71,7 @@ class Config:
     ad_stack_size: int = 0
     cpu_max_num_threads: int
     simd_width: int = 0  # 0 lets the compiler choose for each loop
+    instruction_set: str = "native"
     sparse_memory_MB: int = 0  # for the active blocks of each sparse tree; 0 is three quarters of the machine
     kernel_profiler: bool = False
     perf_map: bool = False
@@ -154,6 +156,7 @@ def _check_ranges(config: Config) -> None:
         "default_fp": (_dtypes.f16, _dtypes.f32, _dtypes.f64),
         "default_ip": (_dtypes.i32, _dtypes.i64),
         "simd_width": SIMD_WIDTHS,
+        "instruction_set": INSTRUCTION_SETS,
     }
     for name, values in allowed.items():
         if getattr(config, name) not in values:

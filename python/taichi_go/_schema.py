@@ -31,6 +31,14 @@ MAX_AXES = 12
 """The greatest rank of a field."""
 MAX_EXTENT = 2147483647
 """The most indices on one axis."""
+INSTRUCTION_SETS = (
+    "native",
+    "sse4.2",
+    "avx2",
+    "avx512",
+    "neon",
+)
+"""What kernels may be held to."""
 MAX_CONTAINER_DEPTH = 100
 """How deeply Python values may hold one another."""
 
@@ -221,6 +229,7 @@ class Build(TypedDict):
     """Go's schema.Build."""
 
     variant: Variant
+    instruction_set: str
     cache_folder: bytes
     cache_bytes: int
     wants_symbols: bool

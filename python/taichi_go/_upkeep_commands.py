@@ -73,9 +73,14 @@ def _findings() -> Iterator[tuple[str, str]]:
     missing = [purpose for module, purpose in _OPTIONAL.items() if importlib.util.find_spec(module) is None]
     yield "extras", f"missing for {', '.join(missing)}" if missing else "all found"
     ti.init(offline_cache=False)
-    config, found = _runtime.config(), backend.details()
+    config = _runtime.config()
+    found = backend.details(config)
     yield "LLVM", f"{found['version']} in {found['path']}"
-    features = [name for name in ("avx2", "avx512f", "fma", "f16c") if f"+{name}" in found["features"].split(",")]
+    features = [
+        name
+        for name in ("sse4.2", "avx2", "avx512f", "fma", "f16c", "neon")
+        if f"+{name}" in found["features"].split(",")
+    ]
     yield "CPU", " ".join([found["cpu"], f"({found['triple']})", *features])
     yield "lanes", str(config.simd_width or f"{found['vector_bytes'] // 4} or more, chosen for each loop")
     yield "threads", str(config.cpu_max_num_threads)

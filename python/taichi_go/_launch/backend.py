@@ -20,6 +20,7 @@ def build(program: Handle, variant: _schema.Variant, config: Config) -> tuple[Ha
     """Returns loaded code, to be passed to `retire` in the end, and its table of entries and reports."""
     request: _schema.Build = {
         "variant": variant,
+        "instruction_set": config.instruction_set,
         "cache_folder": os.fsencode(os.path.abspath(config.offline_cache_file_path)) if config.offline_cache else b"",
         "cache_bytes": min(int(config.offline_cache_max_size_of_files), sys.maxsize),
         "wants_symbols": config.perf_map,
@@ -31,10 +32,10 @@ def build(program: Handle, variant: _schema.Variant, config: Config) -> tuple[Ha
     return code, unpack(code.call("Table"))
 
 
-def show(program: Handle, variant: _schema.Variant, view: str) -> str:
+def show(program: Handle, variant: _schema.Variant, config: Config, view: str) -> str:
     """Returns one of the views that Go's `Program.Show` names."""
     with _using_backend() as backend:
-        return program.call("Show", backend.number, pack(variant), view)
+        return program.call("Show", backend.number, pack(variant), config.instruction_set, view)
 
 
 def retire(code: Handle) -> None:
@@ -42,10 +43,10 @@ def retire(code: Handle) -> None:
     _retired.append(code)
 
 
-def details() -> _schema.Backend:
+def details(config: Config) -> _schema.Backend:
     """Returns what is known of LLVM and of the processor."""
     with _using_backend() as backend:
-        return unpack(backend.call("Describe"))
+        return unpack(backend.call("Describe", config.instruction_set))
 
 
 @contextlib.contextmanager

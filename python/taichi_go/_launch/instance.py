@@ -103,7 +103,7 @@ class Instance:
         )
         weakref.finalize(executable, backend.retire, code).atexit = False
         for view in dict.fromkeys(view for option, view in _VIEWS_TO_PRINT.items() if getattr(self._config, option)):
-            print(backend.show(self.program, variant, view))
+            print(backend.show(self.program, variant, self._config, view))
         return executable
 
 
@@ -159,4 +159,4 @@ class CompiledKernel:
         return self._show("explain")
 
     def _show(self, view: str) -> str:
-        return backend.show(self._instance.program, self._variant, view)
+        return backend.show(self._instance.program, self._variant, self._instance._config, view)

@@ -89,7 +89,9 @@ def search(sketch):
     keys = sketch.buffer((length,), I32, [dice.randrange(12) for _ in range(length - 1)] + [-1])
     found, sums = sketch.buffer((count,), I32), sketch.buffer((length,), I32)
     end = dice.choice([str(length), sketch.number(length, length // 2), f"i % {length}", str(length + 30)])
-    hit = dice.choice([f"{keys}[k] == i % 14", f"{keys}[k] > n", f"{keys}[k] == i % 5 and n > 1", "(i + 50) % (k + 2) == 0"])
+    hit = dice.choice(
+        [f"{keys}[k] == i % 14", f"{keys}[k] > n", f"{keys}[k] == i % 5 and n > 1", "(i + 50) % (k + 2) == 0"]
+    )
     action = dice.choice([["at = k"], [f"{sums}[k] += i"], [f"{found}[i] = k"], ["print('#', i, k)"]])
     steps = [
         [f"if {keys}[k] < 0:", "    break"],
@@ -97,7 +99,10 @@ def search(sketch):
         *[[f"n += {keys}[k] & 1"]] * dice.chance(0.3),
     ]
     dice.shuffle(steps)
-    inner = [f"for k in range({dice.choice(['0', 'i % 3'])}, {end}):", *indent([line for step in steps for line in step])]
+    inner = [
+        f"for k in range({dice.choice(['0', 'i % 3'])}, {end}):",
+        *indent([line for step in steps for line in step]),
+    ]
     return sketch.loop({"i": (0, count)}, ["at = -1", "n = 0", *inner, f"{found}[i] += at * 100 + n"])
 
 
