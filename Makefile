@@ -6,11 +6,15 @@ BIN := $(VENV)/bin
 GOLANGCI_LINT ?= golangci-lint
 PYTEST_FLAGS ?=
 GO_TEST_FLAGS ?=
+# For other systems: the version of their Python, and what the tests there use besides pytest.
+TARGET_PYTHON ?= 3.12
+TEST_REQUIREMENTS ?= cloudpickle "dask[array,distributed]" ipython mpmath numba pillow psutil pygame-ce scipy
 
 # The same flags as setup.py, so that the two share Go's build cache.
 export GOFLAGS := -trimpath -buildvcs=false
 
 .PHONY: demo test test-go test-python test-torch taichi-examples wheel check-wheel check-install lint sanitize build clean
+.PHONY: test-windows test-arm test-emulated FORCE
 
 demo: build
 	$(BIN)/python scripts/demo.py julia.png
@@ -34,11 +38,30 @@ taichi-examples: build
 	$(BIN)/pip install --quiet taichi==1.7.4 "matplotlib<3.11" opencv-python-headless pycairo
 	$(BIN)/python scripts/taichi_examples $(PROGRAMS)
 
-wheel:
-	scripts/install-system-packages $(PYTHON) g++ llvm-22-dev libzstd-dev zlib1g-dev
-	$(PYTHON) -m venv --clear build/_wheel
-	build/_wheel/bin/pip install --quiet build wheel auditwheel patchelf
-	build/_wheel/bin/python scripts/build_wheel.py
+# What a wheel needs of Debian: for this machine, or for a TARGET.
+WHEEL_PACKAGES_ := g++ llvm-22-dev libzstd-dev zlib1g-dev
+WHEEL_PACKAGES_win_amd64 := gcc-mingw-w64-x86-64-posix
+WHEEL_PACKAGES_manylinux_aarch64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+
+wheel: build/_wheel/installed
+	$(if $(TARGET),scripts/fetch-python $(TARGET) $(TARGET_PYTHON))
+	scripts/install-system-packages $(PYTHON) $(WHEEL_PACKAGES_$(TARGET))
+	build/_wheel/bin/python scripts/wheels $(TARGET)
+
+build/_wheel/installed: FORCE
+	scripts/install-system-packages $(PYTHON)
+	test "$$(cat $@ 2>/dev/null)" = "$(PYTHON)" || { $(PYTHON) -m venv --clear $(@D) && \
+	  $(@D)/bin/pip install --quiet build wheel "auditwheel>=6.4" patchelf && echo "$(PYTHON)" >$@; }
+
+test-windows:
+	$(MAKE) test-emulated TARGET=win_amd64
+
+test-arm:
+	$(MAKE) test-emulated TARGET=manylinux_aarch64
+
+test-emulated: wheel
+	scripts/emulate-python $(PYTHON) $(TARGET) $(TEST_REQUIREMENTS)
+	build/_$(TARGET)/python -m pytest $(PYTEST_FLAGS)
 
 check-wheel: wheel
 	scripts/install-system-packages $(PYTHON) debootstrap

@@ -40,7 +40,15 @@ func OpenBackend(search string) (backend *Backend, err error) {
 	if err := schema.Unpack(search, &places); err != nil {
 		return nil, asInternal(err)
 	}
-	compiler, err := llvmjit.NewCompiler(places)
+	library, err := llvm.Open(places)
+	if err != nil {
+		return nil, err
+	}
+	return newBackend(library)
+}
+
+func newBackend(library *llvm.Library) (*Backend, error) {
+	compiler, err := llvmjit.NewCompilerWith(library)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +64,7 @@ func (b *Backend) Describe(instructionSet string) (description string, err error
 		return "", err
 	}
 	vectorBytes := target.Machine.Target().VectorBytes
-	return schema.Pack(schema.Backend{Library: b.compiler.Library, Target: target.Target, VectorBytes: vectorBytes}), nil
+	return schema.Pack(schema.Backend{Description: b.compiler.Library.Description, Target: target.Target, VectorBytes: vectorBytes}), nil
 }
 
 // Program is one instance of a kernel, as the transformer leaves it.

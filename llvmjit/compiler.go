@@ -31,7 +31,7 @@ type Compiler struct {
 	fingerprint string
 
 	mutex  sync.Mutex // guards the rest
-	jit    *llvm.JIT
+	jit    llvm.JIT
 	loaded map[cache.Key]*loadedModule
 }
 
@@ -47,6 +47,11 @@ func NewCompiler(search llvm.Search) (*Compiler, error) {
 	if err != nil {
 		return nil, err
 	}
+	return NewCompilerWith(library)
+}
+
+// NewCompilerWith starts a JIT in any LLVM.
+func NewCompilerWith(library *llvm.Library) (*Compiler, error) {
 	jit, err := library.NewJIT()
 	if err != nil {
 		return nil, err

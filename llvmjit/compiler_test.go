@@ -47,7 +47,7 @@ func TestEqualModulesShareCodeUntilTheLastUserGoes(t *testing.T) {
 func TestTheKeyCoversPassesLevelAndTarget(t *testing.T) {
 	c, plain := newCompiler(t), returning(1)[0]
 	passed, levelled := plain, plain
-	passed.Passes, levelled.Level = "sroa", 2
+	passed.Passes, levelled.Level = []string{"sroa"}, 2
 	host, other := c.Host(), c.Host()
 	other.Features += ",-popcnt"
 	keys := map[cache.Key]bool{c.key(plain, host): true, c.key(passed, host): true, c.key(levelled, host): true, c.key(plain, other): true}

@@ -46,7 +46,8 @@ func TestLanesFillTheRegistersOfEachInstructionSet(t *testing.T) {
 }
 
 func TestAnInstructionSetThatTheProcessorLacksIsRefused(t *testing.T) {
-	old := Compiler{Library: &llvm.Library{Host: llvm.Target{Triple: "x86_64-pc-linux-gnu", Features: level2 + ",+avx,-avx2"}}}
+	old := Compiler{Library: &llvm.Library{}}
+	old.Library.Host = llvm.Target{Triple: "x86_64-pc-linux-gnu", Features: level2 + ",+avx,-avx2"}
 	_, err := old.HostWith("sse4.2")
 	require.NoError(t, err)
 	_, err = old.HostWith("avx2")

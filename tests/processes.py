@@ -8,7 +8,9 @@ import sys
 import textwrap
 
 PRELUDE = """
-import contextlib, os, resource, signal, sys, threading, time
+import contextlib, os, signal, sys, threading, time
+if sys.platform != "win32":
+    import resource
 import numpy as np
 import taichi_go as ti
 ti.init(arch=ti.cpu, offline_cache=False)
@@ -18,7 +20,7 @@ ti.init(arch=ti.cpu, offline_cache=False)
 def run_to_end(folder, *parts, arguments=(), **environment):
     """Returns what the program printed. Whatever it leaves running is stopped."""
     script, log = folder / "program.py", folder / "log"
-    script.write_text(PRELUDE + "".join(map(textwrap.dedent, parts)) + "print('reached the end')\n")
+    script.write_text(PRELUDE + "".join(map(textwrap.dedent, parts)) + "print('reached the end')\n", "utf-8")
     with log.open("w") as output:
         process = subprocess.Popen(
             [sys.executable, script, *map(str, arguments)],
@@ -31,6 +33,6 @@ def run_to_end(folder, *parts, arguments=(), **environment):
         assert process.wait(timeout=240) == 0, log.read_text()[:3000]
     finally:
         with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+            os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
     assert "reached the end" in log.read_text()
     return log.read_text()

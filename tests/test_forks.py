@@ -2,6 +2,9 @@
 
 import pytest
 from processes import run_to_end
+from systems import needs_fork
+
+pytestmark = needs_fork
 
 HELPERS = """
     def fork_to(work):

@@ -7,6 +7,7 @@ import warnings
 
 import numpy as np
 import pytest
+from systems import needs_address_limit
 
 import taichi_go as ti
 
@@ -383,6 +384,7 @@ def test_what_cannot_be_differentiated_is_an_error_at_its_line(tuned_f64):
     assert y.dual[0] == 2
 
 
+@needs_address_limit
 def test_running_out_of_memory_for_a_loop_is_an_exception(tmp_path):
     script = tmp_path / "long_loop.py"
     script.write_text("""

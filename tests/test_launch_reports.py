@@ -4,6 +4,7 @@ import ctypes
 import inspect
 import io
 import math
+import sys
 import warnings
 
 import numpy as np
@@ -22,6 +23,7 @@ from taichi_go._launch.kernel import library_kernel
         ("f64", [0.0, 1.0, -0.1, 1.999, 1e300, math.inf], ["%f", "%.2e", "%10.3g", "%a", "%.2a", "%.0a", "%+14A"]),
     ],
 )
+@pytest.mark.skipif(sys.platform != "linux", reason="this system has no glibc, whose printf is the model")
 def test_formats_agree_with_printf(type_name, values, conversions):
     c_type = {"i64": ctypes.c_int64, "u64": ctypes.c_uint64, "f64": ctypes.c_double}[type_name]
     expected = ctypes.create_string_buffer(400)

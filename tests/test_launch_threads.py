@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from systems import signal_in
 
 import taichi_go as ti
 
@@ -210,15 +211,16 @@ def test_a_scattered_sum_leaves_other_cells_alone(dtype, fresh):
 @pytest.fixture
 def alarm():
     """Gives a function that has a handler called in a tenth of a second."""
-    before = signal.getsignal(signal.SIGALRM)
+    before, timers = signal.getsignal(signal.SIGTERM), []
 
     def set_alarm(handler):
-        signal.signal(signal.SIGALRM, lambda *_: handler())
-        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        signal.signal(signal.SIGTERM, lambda *_: handler())
+        timers.append(signal_in(0.1, signal.SIGTERM))
 
     yield set_alarm
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    signal.signal(signal.SIGALRM, before)
+    for timer in timers:
+        timer.cancel(), timer.join()
+    signal.signal(signal.SIGTERM, before)
 
 
 def interrupt():

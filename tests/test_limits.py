@@ -4,6 +4,7 @@ import functools
 
 import pytest
 from processes import run_to_end
+from systems import needs_address_limit
 
 import taichi_go as ti
 from taichi_go import _limits
@@ -39,7 +40,7 @@ def system(tmp_path):
     ],
 )
 def test_threads_follow_affinity_and_quotas(system, monkeypatch, membership, groups, expected):
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(16)))
+    monkeypatch.setattr("taichi_go._system.allowed_cpus", lambda: 16)
     assert _limits.usable_cpus(system(membership, groups)) == expected
 
 
@@ -143,6 +144,7 @@ LIMITED = """
 """
 
 
+@needs_address_limit
 @pytest.mark.parametrize(("threads", "compiler_threads"), [(64, 2), (2, 64)])
 def test_a_limit_on_address_space_gives_the_answer_or_a_memory_error(threads, compiler_threads, tmp_path):
     program = """
@@ -156,6 +158,7 @@ def test_a_limit_on_address_space_gives_the_answer_or_a_memory_error(threads, co
         assert "answered" in said or ("ulimit -v" in said and spare_mb < 2600)
 
 
+@needs_address_limit
 @pytest.mark.parametrize("limit", ["RLIMIT_AS", "RLIMIT_DATA"])
 def test_room_that_runs_out_after_the_compiler_has_started(limit, tmp_path):
     program = """

@@ -1,4 +1,7 @@
-"""The inline math functions against long double. Run this file as a script to print the table of errors."""
+"""The inline math functions against long double, or mpmath where that is no wider than f64.
+
+Run this file as a script to print the table of errors.
+"""
 
 import ctypes
 import functools
@@ -6,6 +9,7 @@ import math
 
 import numpy as np
 import pytest
+from systems import c_library
 
 import taichi_go as ti
 
@@ -15,7 +19,7 @@ class LongDouble(ctypes.c_longdouble):
 
 
 def from_c_library(name):
-    function = ctypes.CFUNCTYPE(LongDouble, ctypes.c_longdouble)((name, ctypes.CDLL("libm.so.6")))
+    function = ctypes.CFUNCTYPE(LongDouble, ctypes.c_longdouble)((name, c_library("m")))
     return lambda x: np.frombuffer(b"".join(map(function, x.astype(float).tolist())), np.longdouble)
 
 
@@ -50,7 +54,7 @@ FUNCTIONS = {
 }
 BINARY = ("atan2", "pow", "hypot", "fmod")
 
-pytestmark = pytest.mark.skipif(np.finfo(np.longdouble).nmant <= 52, reason="no type is wider than f64")
+HAS_WIDE_FLOATS = np.finfo(np.longdouble).nmant > 52
 
 
 def named(name):
@@ -97,16 +101,41 @@ def arguments(name, dtype, count, seed):
 def problem(name, dtype, count, seed):
     x, y = arguments(name, dtype, count, seed)
     with np.errstate(all="ignore"):
-        return x, y, FUNCTIONS[name][0](*[each.astype(np.longdouble) for each in (x, y)[: 1 + (name in BINARY)]])
+        operands = [each.astype(np.longdouble) for each in (x, y)[: 1 + (name in BINARY)]]
+        exact = FUNCTIONS[name][0](*operands)
+    is_rough = dtype is np.float64 and not HAS_WIDE_FLOATS and name != "fmod"
+    return x, y, *(refined(name, operands, exact) if is_rough else (exact, 0))
+
+
+def refined(name, operands, rough):
+    """Return the nearest doubles, and what they miss in ULPs. Zeros, infinities and NaNs stay the C library's."""
+    import mpmath
+
+    function = {
+        "pow": mpmath.power,
+        "log2": lambda x: mpmath.log(x, 2),
+        "cbrt": lambda x: mpmath.sign(x) * mpmath.cbrt(abs(x)),
+        "lgamma": lambda x: mpmath.loggamma(x).real,
+    }.get(name) or getattr(mpmath, name)
+    nearest, rest = rough.astype(float), np.zeros(len(rough))
+    is_plain = np.isfinite([rough, *operands]).all(axis=0) & (np.abs([rough, *operands]) >= np.finfo(float).tiny).all(
+        axis=0
+    )
+    with mpmath.workprec(90):
+        for k in np.flatnonzero(is_plain):
+            exact = function(*[mpmath.mpf(float(each[k])) for each in operands]).real
+            nearest[k] = float(exact)
+            rest[k] = mpmath.ldexp(exact - nearest[k], 53 - math.frexp(nearest[k])[1])
+    return nearest, rest
 
 
 def worst_error(name, dtype, count, seed=0):
     """Return the largest error in ULPs, and its arguments. A wrong zero, infinity or NaN is an infinite error."""
-    (x, y, exact), limits = problem(name, dtype, count, seed), np.finfo(dtype)
+    (x, y, exact, rest), limits = problem(name, dtype, count, seed), np.finfo(dtype)
     got = np.empty_like(x)
     evaluate(name, x, y, got)
     with np.errstate(all="ignore"):
-        error = abs(got - exact) / np.ldexp(np.longdouble(1), np.frexp(exact)[1] - limits.nmant - 1)
+        error = abs(np.ldexp(got - exact, limits.nmant + 1 - np.frexp(exact)[1]) - rest)
         error[(exact == 0) & (got != 0) | np.isnan(error)] = np.inf
         error[np.isinf(got) & (got == exact.astype(dtype))] = 0
     error[(abs(exact) < limits.tiny) & (exact != 0) & (abs(got) <= limits.tiny)] = 0  # Denormals are flushed.
@@ -121,7 +150,7 @@ def worst_error(name, dtype, count, seed=0):
 def test_errors_in_ulps(runtime, dtype, fast_math):
     runtime(fast_math=fast_math)
     for name, (_, _, *bounds) in FUNCTIONS.items():
-        error, case = worst_error(name, dtype, 5000)
+        error, case = worst_error(name, dtype, 5000 if HAS_WIDE_FLOATS else 1000)
         assert error <= bounds[fast_math], (name, case)
 
 

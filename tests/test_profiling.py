@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from lines import line_of
+from systems import needs_linux
 
 import taichi_go as ti
 from taichi_go._launch import notices
@@ -84,6 +85,7 @@ def test_the_profiler_times_each_loop(fresh, capsys):
     assert "two_loops" not in capsys.readouterr().out
 
 
+@needs_linux
 def test_a_perf_map_covers_executable_memory_with_names_and_lines(fresh):
     @ti.kernel
     def double(a: ti.types.ndarray()):

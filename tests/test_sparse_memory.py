@@ -1,15 +1,9 @@
 """What sparse trees cost, how they run out, and that the threads of a loop leave them sound."""
 
-import os
-
 import pytest
+from systems import resident_bytes
 
 import taichi_go as ti
-
-
-def resident_bytes():
-    with open("/proc/self/statm") as numbers:
-        return int(numbers.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 @ti.kernel

@@ -5,6 +5,7 @@ import threading
 
 import numpy as np
 import pytest
+from systems import needs_fork
 
 import taichi_go as ti
 
@@ -43,6 +44,7 @@ def test_python_threads_that_fight_over_a_tree_leave_it_sound(fresh):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@needs_fork
 def test_a_forked_child_has_a_tree_of_its_own(fresh):
     x = ti.field(ti.i32)
     blocks = ti.root.pointer(ti.i, 1024)

@@ -1,16 +1,19 @@
 """Mistakes and habits that kill or hang a Taichi process. Each runs in a process of its own."""
 
+import os
 import signal
 import subprocess
 import sys
 import textwrap
 
 import pytest
+from systems import IS_WINDOWS, needs_address_limit, needs_fork, needs_unix
 
 PRELUDE = """
-import multiprocessing, os, signal, threading, time
+import multiprocessing, os, signal, sys, threading, time
 import numpy as np, pytest
 import taichi_go as ti
+from systems import resident_bytes, signal_in
 ti.init(arch=ti.cpu)
 """
 
@@ -73,7 +76,7 @@ PROGRAMS = {
                 flag[i] = x
         spin(5)
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        signal_in(0.3)
         with pytest.raises(KeyboardInterrupt):
             spin(-1)
         spin(9)
@@ -114,8 +117,7 @@ PROGRAMS = {
                 f[i] = 1
         for _ in range(3000):
             paint(ti.field(ti.f32, shape=1 << 20))
-        peak_kb = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-        assert peak_kb < 1 << 20
+        assert resident_bytes(peak=True) < 1 << 30
     """,
     "numpy_keeps_its_denormals": """
         @ti.kernel
@@ -161,7 +163,7 @@ PROGRAMS = {
         signal.signal(signal.SIGINT, signal.default_int_handler)
         for kernel, endless in ((serial, -1), (nested, 2**31 - 1), (recursive, 90)):
             short = kernel(2)
-            threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+            signal_in(0.1)
             with pytest.raises(KeyboardInterrupt):
                 kernel(endless)
             assert kernel(2) == short
@@ -179,8 +181,8 @@ PROGRAMS = {
         def handler(*_):
             raise TimeoutError(spin(2))
         spin(1)
-        signal.signal(signal.SIGALRM, handler)
-        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        signal.signal(signal.SIGTERM, handler)
+        signal_in(0.1, signal.SIGTERM)
         with pytest.raises(TimeoutError, match="8192"):
             spin(-1)
     """,
@@ -201,6 +203,25 @@ PROGRAMS = {
         threading.Thread(target=spin, args=(-1,), daemon=True).start()
         threading.Thread(target=compile_for_ever, daemon=True).start()
         time.sleep(0.3)
+    """,
+    "the_interpreter_exits_while_a_daemon_thread_prints_from_a_parallel_loop": """
+        import io
+        @ti.kernel
+        def chatter(n: ti.i32):
+            for i in range(n):
+                for j in range(n):
+                    print(i, j)
+        class Sink(io.TextIOBase):
+            def write(self, text):
+                if threading.current_thread() is threading.main_thread():
+                    return sys.__stdout__.write(text)
+                heard.set()
+                time.sleep(0.001)
+            def flush(self):
+                sys.__stdout__.flush()
+        heard, sys.stdout = threading.Event(), Sink()
+        threading.Thread(target=chatter, args=(2**31 - 1,), daemon=True).start()
+        heard.wait()
     """,
     "forks_before_compiling_during_it_and_in_turn": """
         @ti.kernel
@@ -236,8 +257,8 @@ PROGRAMS = {
         def touch(f: ti.template(), a: ti.types.ndarray(), x: ti.f32, salt: ti.template()) -> ti.f32:
             f[0] = x + salt
             return a[0]
-        def resident_mb():
-            return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+        def mappings():
+            return len(open("/proc/self/maps").readlines()) if sys.platform == "linux" else 0
         def churn(scale):
             f, a = ti.field(ti.f32, shape=8), np.ones(8, np.float32)
             for n in range(10_000 * scale):
@@ -249,10 +270,10 @@ PROGRAMS = {
                 ti.init(arch=ti.cpu)
                 touch(ti.field(ti.f32, shape=1 << 16), a, 1, n // 4)
         churn(20)
-        before, mappings = resident_mb(), len(open("/proc/self/maps").readlines())
+        bytes_before, mappings_before = resident_bytes(), mappings()
         churn(100)
-        assert resident_mb() - before < 12
-        assert len(open("/proc/self/maps").readlines()) - mappings < 100
+        assert resident_bytes() - bytes_before < 12 << 20
+        assert mappings() - mappings_before < 100
     """,
     "the_host_keeps_its_signal_handlers_and_limits": """
         import resource
@@ -302,7 +323,7 @@ PROGRAMS = {
         working = os.environ.get("TI_LLVM_PATH", "")
         for wrong in ("/no/such/libLLVM.so", "libm.so.6"):
             os.environ["TI_LLVM_PATH"] = wrong
-            with pytest.raises(RuntimeError, match=f"(?s){wrong}.*apt-get install"):
+            with pytest.raises(RuntimeError, match=f"(?s)pip install.*{wrong}"):
                 one()
         os.environ["TI_LLVM_PATH"] = working
         assert one() == 1
@@ -351,7 +372,9 @@ def total(n: ti.i32) -> ti.i32:
 def run(folder, source):
     script = folder / "program.py"
     script.write_text(source)
-    return subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=240)
+    paths = os.pathsep.join(filter(None, [os.path.dirname(__file__), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": paths}
+    return subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True, timeout=240)
 
 
 def check(folder, source):
@@ -360,12 +383,20 @@ def check(folder, source):
     assert done.stdout.endswith("reached the end\n")
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
+NEEDS = {
+    "forked_workers_launch_and_compile": needs_fork,
+    "forks_before_compiling_during_it_and_in_turn": needs_fork,
+    "the_host_keeps_its_signal_handlers_and_limits": needs_unix,
+    "too_little_address_space_is_an_exception": needs_address_limit,
+}
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=NEEDS.get(name, ())) for name in PROGRAMS])
 def test_the_interpreter_survives(name, tmp_path):
     check(tmp_path, PRELUDE + textwrap.dedent(PROGRAMS[name]))
 
 
-@pytest.mark.parametrize("method", ["forkserver", "spawn"])
+@pytest.mark.parametrize("method", [pytest.param("forkserver", marks=needs_fork), "spawn"])
 def test_fresh_workers_are_sent_a_kernel(method, tmp_path):
     main = f"""
         if __name__ == "__main__":
@@ -387,7 +418,7 @@ def test_numba_and_its_llvm_share_the_process(numba_first, tmp_path):
 @pytest.mark.parametrize("enabled_first", [True, False])
 def test_faulthandler_still_reports_the_hosts_own_crash(enabled_first, tmp_path):
     steps = ["import faulthandler\nfaulthandler.enable()\n", SUMMING_KERNEL + "total(4)\n"]
-    crash = "import ctypes, resource\nresource.setrlimit(resource.RLIMIT_CORE, (0, 0))\nctypes.string_at(0)\n"
+    crash = "faulthandler._read_null()\n"
     done = run(tmp_path, PRELUDE + "".join(steps if enabled_first else reversed(steps)) + crash)
-    assert done.returncode == -signal.SIGSEGV
-    assert "in string_at" in done.stderr and "goroutine" not in done.stderr
+    assert done.returncode == (0xC0000005 if IS_WINDOWS else -signal.SIGSEGV)
+    assert "in <module>" in done.stderr and "goroutine" not in done.stderr

@@ -53,7 +53,7 @@ static PyObject *get_item(Cells *self, PyObject *key) {
     switch (self->type.size) {
     case 1: return PyLong_FromLong(is_signed ? *(int8_t *)cell : *(uint8_t *)cell);
     case 2: return PyLong_FromLong(is_signed ? *(int16_t *)cell : *(uint16_t *)cell);
-    case 4: return PyLong_FromLong(is_signed ? (long)*(int32_t *)cell : (long)*(uint32_t *)cell);
+    case 4: return is_signed ? PyLong_FromLong(*(int32_t *)cell) : PyLong_FromUnsignedLong(*(uint32_t *)cell);
     default: return is_signed ? PyLong_FromLongLong(*(int64_t *)cell) : PyLong_FromUnsignedLongLong(*(uint64_t *)cell);
     }
 }

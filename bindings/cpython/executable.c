@@ -1,14 +1,7 @@
 // Executable: hands a kernel to the runtime, serves Python while it runs, and turns the outcome into an object.
 #include "launch.h"
 
-#include <pthread.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
-
-#if PY_VERSION_HEX < 0x030D0000
-#define Py_IsFinalizing _Py_IsFinalizing
-#endif
+#include "system.h"
 
 bool observing;
 static uint64_t random_seed, random_launches;
@@ -23,24 +16,9 @@ typedef struct {
     double printing; // seconds, which are not the kernel's
 } Call;
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec + now.tv_nsec * 1e-9;
-}
+static double seconds_now(void) { return (double)ti_nanoseconds() * 1e-9; }
 
 static void release_gil(TiLaunch *launch) { ((Call *)launch)->parked = PyEval_SaveThread(); }
-
-static void wait_for_exit(void *unused) {
-    for (;;) pause();
-}
-
-// At shutdown Python ends a daemon thread that asks for the GIL, while pool threads may still be using its stack.
-static void take_gil_during_launch(Call *call) {
-    pthread_cleanup_push(wait_for_exit, NULL);
-    PyEval_RestoreThread(call->parked);
-    pthread_cleanup_pop(0);
-}
 
 static bool show_prints(Call *call, const uint64_t *prints, size_t words) {
     double start = seconds_now();
@@ -53,12 +31,14 @@ static bool show_prints(Call *call, const uint64_t *prints, size_t words) {
 
 static int serve(TiLaunch *launch, const uint64_t *prints, size_t words) {
     Call *call = (Call *)launch;
-    if (call->raised || (call->parked && Py_IsFinalizing())) return 1;
+    if (call->raised) return 1;
     // Only the main thread runs signal handlers, so the others need not wait for the GIL.
-    if (words == 0 && syscall(SYS_gettid) != getpid()) return 0;
-    if (call->parked) take_gil_during_launch(call);
+    if (words == 0 && !is_main_thread()) return Py_IsFinalizing();
+    if (!begin_visit()) return 1;
+    if (call->parked) PyEval_RestoreThread(call->parked);
     call->raised = (words > 0 && !show_prints(call, prints, words)) || PyErr_CheckSignals() < 0;
     if (call->parked) call->parked = PyEval_SaveThread();
+    end_visit();
     return call->raised;
 }
 

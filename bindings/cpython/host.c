@@ -34,9 +34,16 @@ static message exchange(void *state, message request) {
     return reply;
 }
 
-int add_host(PyObject *module) {
-    PyObject *address = PyLong_FromVoidPtr((void *)exchange);
-    int status = PyModule_AddObjectRef(module, "HOST_EXCHANGE", address);
+// For a thread that Python does not know, and could not be told of once the interpreter is gone.
+static message run_errand(void *state, message request) { return Py_IsFinalizing() ? (message){NULL, 0} : exchange(state, request); }
+
+static int add_address(PyObject *module, const char *name, void *function) {
+    PyObject *address = PyLong_FromVoidPtr(function);
+    int status = PyModule_AddObjectRef(module, name, address);
     Py_XDECREF(address);
     return status;
+}
+
+int add_host(PyObject *module) {
+    return add_address(module, "HOST_EXCHANGE", exchange) < 0 ? -1 : add_address(module, "HOST_ERRAND", run_errand);
 }

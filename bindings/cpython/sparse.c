@@ -68,6 +68,14 @@ static PyObject *clear(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static PyObject *open_tree(PyObject *module, PyObject *arguments) {
+    Tree tree;
+    if (!PyArg_ParseTuple(arguments, "w*", &tree.memory) || !find_level(&tree, 0)) return NULL;
+    bool opened = ti_arena_open(tree.arena);
+    PyBuffer_Release(&tree.memory);
+    return opened ? Py_NewRef(Py_None) : PyErr_NoMemory();
+}
+
 typedef struct {
     TiVisit walk;
     Tree tree;
@@ -113,6 +121,7 @@ static PyObject *cells(PyObject *module, PyObject *arguments) {
 }
 
 static PyMethodDef functions[] = {
+    {"sparse_open", open_tree, METH_VARARGS, "Commits what a new tree, which has its table, needs of its pools."},
     {"sparse_locate", locate, METH_VARARGS,
      "Returns the offset of the cell at an index on some axes, activating it if asked, or -1 if memory has run out."},
     {"sparse_length", length, METH_VARARGS, "Returns the length of the list at an index on the other axes."},

@@ -90,7 +90,7 @@ func (w *pythonWriter) record(t reflect.Type) {
 		body += "    " + field.Key + ": " + annotation + "\n"
 	}
 	bases := "TypedDict"
-	if t == reflect.TypeFor[layout.Node]() { // Each kind of node has only some of the keys.
+	if t == reflect.TypeFor[layout.Node]() || t == reflect.TypeFor[LlvmReply]() { // Each kind has only some of the keys.
 		bases += ", total=False"
 	}
 	_, _ = fmt.Fprintf(w, "\n\nclass %s(%s):\n    \"\"\"Go's %s.\"\"\"\n\n%s", t.Name(), bases, t, body)

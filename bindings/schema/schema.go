@@ -33,6 +33,8 @@ var records = []reflect.Type{
 	reflect.TypeFor[wire.Operands](),
 
 	reflect.TypeFor[llvm.Search](),
+	reflect.TypeFor[LlvmRequest](),
+	reflect.TypeFor[LlvmReply](),
 	reflect.TypeFor[Backend](),
 	reflect.TypeFor[Build](),
 	reflect.TypeFor[Code](),
@@ -59,11 +61,29 @@ var constants = []constant{
 	{"MAX_CONTAINER_DEPTH", transform.MaxContainerDepth, "How deeply Python values may hold one another."},
 }
 
-// Backend describes the libLLVM in use, and the processor.
+// Backend describes the LLVM in use, and the processor.
 type Backend struct {
-	*llvm.Library
+	llvm.Description
 	llvm.Target
 	VectorBytes int `json:"vector_bytes"`
+}
+
+// LlvmRequest is what Go asks of llvmlite, and has only the fields that its kind needs.
+type LlvmRequest struct {
+	Kind string `json:"kind"` // "describe", "compile", "link" or "unlink"
+	llvm.Job
+	llvm.Form
+	Object   []byte         `json:"object"` // which defines Symbol
+	Builtins []llvm.Builtin `json:"builtins"`
+	Address  uint64         `json:"address"`
+}
+
+// LlvmReply answers one, likewise.
+type LlvmReply struct {
+	Error       string            `json:"error"`
+	Description *llvm.Description `json:"description"`
+	Output      []byte            `json:"output"`
+	Address     uint64            `json:"address"`
 }
 
 // Build asks for the machine code of one variant of a program.

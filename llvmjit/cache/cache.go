@@ -14,8 +14,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/taichi-go/taichi_go/llvmjit/system"
 )
 
 const (
@@ -47,14 +48,13 @@ func (c Cache) Get(key Key) []byte {
 		return nil
 	}
 	path := c.path(key)
-	// Without O_NONBLOCK, a pipe in the entry's place would block for ever.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	file, err := system.OpenPrivate(path)
 	if err != nil {
 		return nil
 	}
 	defer func() { _ = file.Close() }()
 	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() || !isPrivate(info) || info.Size() > c.MaxBytes/shards {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > c.MaxBytes/shards {
 		return nil
 	}
 	data := make([]byte, info.Size())
@@ -78,10 +78,7 @@ func (c Cache) Put(key Key, content []byte) {
 	}
 	path := c.path(key)
 	shard := filepath.Dir(path)
-	if os.MkdirAll(shard, 0o700) != nil {
-		return
-	}
-	if info, err := os.Lstat(shard); err != nil || !info.IsDir() || !isPrivate(info) {
+	if system.MakePrivateFolder(shard) != nil {
 		return
 	}
 	shrink(shard, room)
@@ -94,11 +91,6 @@ func (c Cache) Put(key Key, content []byte) {
 	if closeErr := draft.Close(); writeErr != nil || closeErr != nil || os.Rename(draft.Name(), path) != nil {
 		_ = os.Remove(draft.Name())
 	}
-}
-
-func isPrivate(info fs.FileInfo) bool {
-	status, ok := info.Sys().(*syscall.Stat_t)
-	return ok && int(status.Uid) == os.Geteuid() && info.Mode().Perm()&0o022 == 0
 }
 
 func diskSize(size int64) int64 { return (size + blockSize - 1) / blockSize * blockSize }

@@ -44,8 +44,8 @@ func (m Machine) Target() cost.Target {
 // Module is LLVM IR that refers to no other module, with how it should be optimised.
 type Module struct {
 	Text   string
-	Passes string // for LLVMRunPasses
-	Level  int    // of LLVM's code generator
+	Passes []string // only such as llvmlite has too, so that the code is the same everywhere
+	Level  int      // of LLVM's code generator
 }
 
 // Generate returns the module of the kernel's serial body, and then one for each of its tasks. The code knows what it

@@ -49,7 +49,7 @@ func newModule(shared *unit) *module {
 
 func (m *module) finish() Module {
 	m.guardStack()
-	return Module{Text: preamble + m.String(), Passes: "function(sroa,early-cse,simplifycfg)", Level: 1}
+	return Module{Text: preamble + m.String(), Passes: []string{"sroa", "dce", "simplifycfg"}, Level: 1}
 }
 
 // define starts a function whose first parameter is the worker.

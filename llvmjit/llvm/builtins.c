@@ -38,10 +38,9 @@ static float double_to_half(double value) {
 static float half_to_float(float carrier) { return (float)half_to_double(carrier); }
 static float float_to_half(float value) { return double_to_half(value); }
 
-const ShimBuiltin shim_builtins[] = {
+const ShimBuiltin shim_builtins[SHIM_BUILTINS] = {
     {"__extendhfsf2", half_to_float},
     {"__extendhfdf2", half_to_double},
     {"__truncsfhf2", float_to_half},
     {"__truncdfhf2", double_to_half},
-    {NULL, NULL},
 };

@@ -8,8 +8,22 @@ import "C"
 
 import "unsafe"
 
-// JIT loads object files into this process. Their code may call libc and libm.
-type JIT struct {
+// Builtin is a routine that LLVM's code may call and the C library lacks.
+type Builtin struct {
+	Name    string `json:"name"`
+	Address uint64 `json:"address"`
+}
+
+// Builtins lists them.
+func Builtins() (list []Builtin) {
+	for _, builtin := range C.shim_builtins {
+		list = append(list, Builtin{C.GoString(builtin.name), uint64(uintptr(builtin.address))})
+	}
+	return list
+}
+
+// orc is the JIT of a libLLVM.
+type orc struct {
 	handle unsafe.Pointer
 }
 
@@ -19,17 +33,15 @@ type Linked struct {
 	tracker unsafe.Pointer
 }
 
-// NewJIT starts a JIT, which lasts as long as the process.
-func (l *Library) NewJIT() (*JIT, error) {
+func (l *sharedLibrary) NewJIT() (JIT, error) {
 	var handle unsafe.Pointer
 	if err := takeError(C.shim_new_jit(&handle)); err != nil {
 		return nil, err
 	}
-	return &JIT{handle}, nil
+	return &orc{handle}, nil
 }
 
-// Link loads an object file that defines symbol, which nothing else that is loaded may define.
-func (j *JIT) Link(object []byte, symbol string) (Linked, error) {
+func (j *orc) Link(object []byte, symbol string) (Linked, error) {
 	name := C.CString(symbol)
 	defer C.free(unsafe.Pointer(name))
 	var tracker unsafe.Pointer
@@ -41,7 +53,6 @@ func (j *JIT) Link(object []byte, symbol string) (Linked, error) {
 	return Linked{uint64(address), tracker}, nil
 }
 
-// Unlink unmaps an object's code, which nothing may be running.
-func (j *JIT) Unlink(code Linked) error {
+func (j *orc) Unlink(code Linked) error {
 	return takeError(C.shim_unlink(j.handle, code.tracker))
 }

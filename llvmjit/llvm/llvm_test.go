@@ -19,7 +19,7 @@ func library(t *testing.T) *Library {
 }
 
 func jobFor(t *testing.T, text string) Job {
-	return Job{Target: library(t).Host, Text: text, Passes: "sroa,simplifycfg", Level: 1, Entry: "entry", Symbol: "renamed"}
+	return Job{Target: library(t).Host, Text: text, Passes: []string{"sroa", "simplifycfg"}, Level: 1, Entry: "entry", Symbol: "renamed"}
 }
 
 const callsLibraries = `
@@ -58,7 +58,7 @@ func TestAssemblyUsesTheNewName(t *testing.T) {
 func TestEveryFailureIsAnErrorAndTheNextJobWorks(t *testing.T) {
 	foreign := map[string]string{"amd64": "llvm.aarch64.hint", "arm64": "llvm.x86.tilerelease"}[runtime.GOARCH]
 	badPasses := jobFor(t, callsLibraries)
-	badPasses.Passes = "no-such-pass"
+	badPasses.Passes = []string{"no-such-pass"}
 	for reason, job := range map[string]Job{
 		"parse":       jobFor(t, "nonsense"),
 		"verifier":    jobFor(t, "define i32 @entry() {\n %a = add i32 %a, 1\n ret i32 %a\n}"),
@@ -96,14 +96,14 @@ func TestSearchTriesFoldersInOrderAndThenTheSystemNewestFirst(t *testing.T) {
 	assert.Equal(t, []string{old}, Search{Override: old}.candidates())
 }
 
-func TestAFailedSearchSaysWhatWhereAndHowToInstall(t *testing.T) {
+func TestAFailedSearchSaysWhatAndWhere(t *testing.T) {
 	_, err := Search{Folders: []string{"/opt/llvm"}}.first(func(name string) (*Library, error) {
 		if name == "libLLVM-16.so" {
 			return nil, errors.New("it lacks LLVMRunPasses")
 		}
 		return nil, errors.New(name + ": cannot open shared object file")
 	})
-	for _, part := range []string{"libLLVM 15 or later", "/opt/llvm", "apt-get install", "libLLVM-16.so cannot be used: it lacks"} {
+	for _, part := range []string{"libLLVM 15 or later", "/opt/llvm", "libLLVM-16.so cannot be used: it lacks"} {
 		require.ErrorContains(t, err, part)
 	}
 	assert.NotContains(t, err.Error(), "cannot open")

@@ -47,16 +47,14 @@ func (s Search) first(try func(name string) (*Library, error)) (*Library, error)
 			return library, nil
 		}
 		if absent := strings.HasPrefix(err.Error(), name+": cannot open"); !absent || s.Override != "" {
-			fmt.Fprintf(&refusals, "%s cannot be used: %v.\n", name, err)
+			fmt.Fprintf(&refusals, "%s cannot be used: %v; ", name, err)
 		}
 	}
 	places := strings.Join(append(s.Folders[:len(s.Folders):len(s.Folders)], "the system's library path"), ", ")
 	if s.Override != "" {
 		places = s.Override + ", which TI_LLVM_PATH names"
 	}
-	return nil, fmt.Errorf("taichi_go needs libLLVM %d or later (libLLVM.so.N.1 or libLLVM-N.so) and found none in %s.\n%s"+
-		"Install it with `sudo apt-get install libllvm%d` (or any later one) or `conda install -c conda-forge libllvm%d`, "+
-		"or set TI_LLVM_PATH to the library", oldestMajor, places, &refusals, oldestMajor, newestMajor)
+	return nil, fmt.Errorf("%sthere is no libLLVM %d or later in %s", &refusals, oldestMajor, places)
 }
 
 func (s Search) candidates() []string {

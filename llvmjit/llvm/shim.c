@@ -9,7 +9,7 @@
 #include "../system/system.h"
 #include "api.h"
 
-enum { OLDEST_MAJOR = 15, COMPILE_STACK_BYTES = 64 << 20 };
+enum { OLDEST_MAJOR = 15 };
 
 static Api llvm;
 
@@ -114,7 +114,7 @@ static void attempt_job(void *argument) {
 // Each job gets a thread of its own: LLVM recurses deeply, and a fatal error leaves its thread-locals dangling.
 char *shim_compile(ShimJob *job) {
     Attempt attempt = {.job = job};
-    if (!ti_thread_run(attempt_job, &attempt, COMPILE_STACK_BYTES)) attempt_job(&attempt);
+    if (!ti_thread_run(attempt_job, &attempt, SHIM_STACK_BYTES)) attempt_job(&attempt);
     current_attempt = NULL;
     return attempt.error;
 }
@@ -200,7 +200,7 @@ char *shim_new_jit(void **jit) {
     Ref generator, main = llvm.OrcLLJITGetMainJITDylib(*jit);
     error = take_error(stage, llvm.OrcCreateDynamicLibrarySearchGeneratorForProcess(&generator, 0, NULL, NULL));
     if (!error) llvm.OrcJITDylibAddGenerator(main, generator);
-    for (const ShimBuiltin *builtin = shim_builtins; builtin->name && !error; builtin++) {
+    for (const ShimBuiltin *builtin = shim_builtins; builtin < shim_builtins + SHIM_BUILTINS && !error; builtin++) {
         SymbolDefinition symbol = {llvm.OrcLLJITMangleAndIntern(*jit, builtin->name), (uintptr_t)builtin->address,
                                    SYMBOL_EXPORTED | SYMBOL_CALLABLE, 0};
         error = take_error(stage, llvm.OrcJITDylibDefine(main, llvm.OrcAbsoluteSymbols(&symbol, 1)));

@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { SHIM_STACK_BYTES = 64 << 20, SHIM_BUILTINS = 4 };
+
 typedef struct {
     unsigned major, minor, patch;
     const char *path, *triple, *cpu, *features;
@@ -30,9 +32,9 @@ char *shim_new_jit(void **jit);
 char *shim_link(void *jit, const char *object, size_t size, const char *symbol, void **tracker, uint64_t *address);
 char *shim_unlink(void *jit, void *tracker);
 
-// Routines that LLVM's code may call and libc lacks. The table ends with a null name.
+// Routines that LLVM's code may call and libc lacks.
 typedef struct {
     const char *name;
     void *address;
 } ShimBuiltin;
-extern const ShimBuiltin shim_builtins[];
+extern const ShimBuiltin shim_builtins[SHIM_BUILTINS];

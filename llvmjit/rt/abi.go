@@ -89,10 +89,12 @@ const (
 
 // The constants of abi.h.
 const (
-	MaxTargets = C.TI_MAX_TARGETS
-	BlockShift = C.TI_BLOCK_SHIFT
-	SumI32     = C.TI_SUM_I32
-	SumI64     = C.TI_SUM_I64
-	SumF32     = C.TI_SUM_F32
-	SumF64     = C.TI_SUM_F64
+	Margin       = C.TI_MARGIN
+	PoolOverhang = C.TI_POOL_OVERHANG
+	MaxTargets   = C.TI_MAX_TARGETS
+	BlockShift   = C.TI_BLOCK_SHIFT
+	SumI32       = C.TI_SUM_I32
+	SumI64       = C.TI_SUM_I64
+	SumF32       = C.TI_SUM_F32
+	SumF64       = C.TI_SUM_F64
 )

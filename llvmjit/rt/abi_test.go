@@ -11,4 +11,6 @@ import (
 func TestTheTableOfASparseTreeMatchesItsStructs(t *testing.T) {
 	assert.EqualValues(t, 8*layout.ArenaWords, ArenaLevels)
 	assert.EqualValues(t, 8*layout.LevelWords, LevelSize)
+	assert.EqualValues(t, layout.Margin, Margin)
+	assert.EqualValues(t, layout.Overhang, PoolOverhang)
 }

@@ -39,6 +39,38 @@ static void zero(char *block, size_t bytes) {
     memset(block, 0, bytes);
 }
 
+/* A pool is committed a whole step ahead, for the loads and the merges of private copies that overhang its last block. */
+enum { COMMIT_STEP = 64 << 10 };
+
+/* How much of a pool is committed while it has so many blocks, and likewise of its free list. */
+static int64_t pool_reach(const TiLevel *level, int64_t blocks) {
+    int64_t steps = (blocks + TI_POOL_OVERHANG) * level->block_size / COMMIT_STEP + 2;
+    return TI_MIN(steps * COMMIT_STEP, (level->blocks + TI_POOL_OVERHANG) * level->block_size + TI_MARGIN);
+}
+
+static int64_t list_reach(const TiLevel *level, int64_t blocks) {
+    return TI_MIN((blocks * (int64_t)sizeof(int32_t) / COMMIT_STEP + 1) * COMMIT_STEP, level->blocks * (int64_t)sizeof(int32_t));
+}
+
+static bool commit(TiArena *arena, int64_t start, int64_t from, int64_t to) {
+    return from == to || ti_memory_commit((char *)arena + start + from, (size_t)(to - from));
+}
+
+static bool commit_one_more(TiArena *arena, const TiLevel *level, int64_t blocks) {
+    return commit(arena, level->pool, pool_reach(level, blocks), pool_reach(level, blocks + 1)) &&
+           commit(arena, level->free_list, list_reach(level, blocks), list_reach(level, blocks + 1));
+}
+
+bool ti_arena_open(TiArena *arena) {
+    for (const TiLevel *level = arena->levels; level < arena->levels + arena->level_count; level++) {
+        if (level->kind != TI_POINTER) continue;
+        if (!commit(arena, level->pool, -TI_POOL_OVERHANG * level->block_size - TI_MARGIN, pool_reach(level, 1)) ||
+            !commit(arena, level->free_list, 0, list_reach(level, 1)))
+            return false;
+    }
+    return true;
+}
+
 /* Returns a block of zeros, or TI_NO_BLOCK. */
 static int32_t take(TiArena *arena, TiLevel *level, TiTaskNumber task) {
     int32_t *list = free_list(arena, level), block = TI_NO_BLOCK;
@@ -50,7 +82,7 @@ static int32_t take(TiArena *arena, TiLevel *level, TiTaskNumber task) {
     if (reused) {
         block = list[--level->free];
         list[level->free] = list[level->free + level->retired];
-    } else if (can_grow && ti_memory_commit(block_at(arena, level, (int32_t)next), (size_t)level->block_size)) {
+    } else if (can_grow && commit_one_more(arena, level, next)) {
         block = (int32_t)next;
         TI_POKE(level->used_bytes, (next + 1) * level->block_size);
         arena->taken += level->block_size;
@@ -69,7 +101,8 @@ static void give_back(TiArena *arena, TiLevel *level, int32_t block, TiTaskNumbe
     if (level->retired_by != task) free_the_retired(level);
     level->retired_by = task;
     /* Only a program that uses a block while deactivating it could fill the list. */
-    if (level->free + level->retired < level->blocks) free_list(arena, level)[level->free + level->retired++] = block;
+    bool has_room = (level->free + level->retired) * level->block_size < level->used_bytes;
+    if (has_room) free_list(arena, level)[level->free + level->retired++] = block;
     if (task == TI_ALONE) free_the_retired(level);
     unlock();
 }

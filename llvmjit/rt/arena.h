@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { TI_MAX_AXES = 12 };
+enum { TI_MAX_AXES = 12, TI_MARGIN = 1024, TI_POOL_OVERHANG = 3 }; /* as in core/layout */
 
 typedef enum { TI_DENSE, TI_POINTER, TI_BITMASKED, TI_LIST } TiLevelKind;
 
@@ -39,6 +39,10 @@ typedef int64_t TiTaskNumber;
 enum { TI_ALONE = 0 };
 
 enum { TI_NO_BLOCK = -1, TI_LIST_FULL = -2 };
+
+/* Commits what is read of each pool while it is empty, and returns false if memory has run out. The table and the
+ * root's cell must be committed already. Pools commit the rest as they grow. */
+bool ti_arena_open(TiArena *arena);
 
 /* Makes the pointer or flag at `gate` active. Returns its new value, or TI_NO_BLOCK if memory has run out. */
 int32_t ti_arena_claim(TiArena *arena, TiLevel *level, char *gate, TiTaskNumber task);

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const systemFile = "../system/system_linux.c"
+const systemFile, sharedFile = "../system/system_linux.c", "../system/system_unix.c"
 
 func glob(t *testing.T, patterns ...string) (paths []string) {
 	for _, pattern := range patterns {
@@ -79,7 +79,7 @@ func TestIncludesPointOneWay(t *testing.T) {
 
 func TestCallsPointOneWay(t *testing.T) {
 	definers, wanted := map[string]string{}, map[string][]string{}
-	for _, path := range glob(t, "*.c", systemFile) {
+	for _, path := range glob(t, "*.c", systemFile, sharedFile) {
 		object, err := elf.Open(compileC(t, "-c", path))
 		require.NoError(t, err)
 		symbols, err := object.Symbols()
@@ -113,8 +113,16 @@ func TestOnlyTheSystemLayerKnowsTheSystem(t *testing.T) {
 	}
 }
 
+func TestTheBindingToCPythonKnowsNoSystem(t *testing.T) {
+	portable := strings.Fields("Python.h math.h stdbool.h stddef.h stdint.h string.h")
+	for _, path := range glob(t, "../../bindings/cpython/*.[ch]") {
+		assert.Subset(t, portable, matches(t, path, `#include <(.*)>`), path)
+		assert.Empty(t, matches(t, path, `(__linux__|_WIN32|__APPLE__)`), path)
+	}
+}
+
 func TestTheRuntimeLinksWithLibcAloneAndDrainsOnlyCellsThatGotSomething(t *testing.T) {
-	program := compileC(t, append(glob(t, "*.c", systemFile), "testdata/drain.c", "-O2", "-ldl")...)
+	program := compileC(t, append(glob(t, "*.c", systemFile, sharedFile), "testdata/drain.c", "-O2", "-ldl")...)
 	output, err := exec.Command(program).CombinedOutput()
 	require.NoError(t, err)
 	assert.Contains(t, string(output), "way 0, type 3: right")

@@ -85,14 +85,15 @@ static void work(void *argument, int thread, TiWorker *worker) {
     }
 }
 
-/* Copies are mapped lazily, so what counts is how much of them the task could touch. */
+/* Copies are mapped lazily, so what counts is how much of them the task could touch, unless the system charges for all. */
 static bool copies_too_big(const TiTask *task, int threads) {
     double bytes = 0;
+    bool is_charged = task->target_count && !ti_commits_are_free();
     for (int64_t k = 0; k < task->target_count; k++) {
-        if (!task->targets[k].used) bytes += (double)task->targets[k].bytes * (threads - 1);
+        if (is_charged || !task->targets[k].used) bytes += (double)task->targets[k].bytes * (threads - 1);
     }
     double most = TI_MIN(MOST_COPY_BYTES, (double)ti_memory_limit() / 8);
-    return bytes > most && (double)task->units * 8 * 4096 > most;
+    return bytes > most && (is_charged || (double)task->units * 8 * 4096 > most);
 }
 
 static void remember(TiLoop *loop, uint64_t cycles, int64_t units) {

@@ -1,5 +1,5 @@
 // Package system is the one layer through which the runtime and the JIT reach the operating system and the
-// processor: threads, waiting, clocks, memory, libraries, floating-point flags and stack bounds.
+// processor: threads, waiting, clocks, memory, libraries, floating-point flags, stack bounds and who may write a file.
 //
 // It is C, declared in system.h and processor.h, so that the runtime links without Go. A Go package whose C uses it
 // imports this one.
@@ -7,6 +7,7 @@ package system
 
 /*
 #cgo linux LDFLAGS: -ldl -pthread
+#cgo windows LDFLAGS: -lsynchronization
 #include "system.h"
 */
 import "C"

@@ -1,5 +1,6 @@
-/* All that the runtime and the JIT ask of the operating system. Each system has one file, system_NAME.c, which
- * needs nothing but its C library. No other file includes a system's headers. */
+/* All that the runtime and the JIT ask of the operating system. Each system has a file system_NAME.c, to which
+ * Linux and macOS add system_unix.c. They need nothing but the system's own libraries: on Windows, link with
+ * -lsynchronization. No file outside this folder includes a system's headers. */
 #ifndef TI_SYSTEM_H
 #define TI_SYSTEM_H
 
@@ -45,6 +46,13 @@ uint64_t ti_nanoseconds(void);
 void *ti_memory_reserve(size_t bytes);
 bool ti_memory_commit(void *start, size_t bytes);
 void ti_memory_release(void *start, size_t bytes);
+
+/* False if the system sets memory or swap aside for whatever is committed, touched or not. */
+bool ti_commits_are_free(void);
+
+/* A hint for a whole reservation, by which the system chooses the size of its pages. */
+typedef enum { TI_USED_THROUGHOUT, TI_USED_SPARSELY } TiUse;
+void ti_memory_expect(void *start, size_t bytes, TiUse use);
 
 /* Zeroes whole pages by giving their memory back; they stay committed. Returns false if it has changed nothing. */
 bool ti_memory_discard(void *start, size_t bytes);

@@ -1,7 +1,8 @@
 """The names of Taichi's back ends and of their optional features. Kernels always run on the CPU."""
 
 import enum
-import os
+
+from taichi_go import _system
 
 
 class Arch(enum.Enum):
@@ -44,7 +45,7 @@ amdgpu = Arch.amdgpu
 vulkan = Arch.vulkan
 gles = Arch.gles
 
-cpu = arm64 if os.uname().machine in ("aarch64", "arm64") else x64
+cpu = arm64 if _system.IS_ARM else x64
 gpu = [cuda, metal, vulkan, opengl, dx11, dx12, gles, amdgpu]
 
 BY_NAME: dict[str, Arch | list[Arch]] = {**Arch.__members__, "x86_64": x64, "cpu": cpu, "gpu": gpu}

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from taichi_go import _arch, _dtypes, _logging
+from taichi_go import _arch, _dtypes, _logging, _system
 from taichi_go._errors import suggest
 from taichi_go._limits import usable_cpus
 from taichi_go._schema import INSTRUCTION_SETS
@@ -48,10 +48,6 @@ _IGNORED: dict[str, Any] = {
 }
 
 
-def _cache_folder() -> str:
-    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "taichi_go")
-
-
 class Config:
     """The options in force. Those that taichi_go ignores can be read as attributes too."""
 
@@ -86,7 +82,8 @@ class Config:
     print_kernel_asm: bool = False
 
     def __init__(self, **options: Any) -> None:
-        self.cpu_max_num_threads, self.offline_cache_file_path = usable_cpus(), _cache_folder()
+        self.cpu_max_num_threads = usable_cpus()
+        self.offline_cache_file_path = os.path.join(_system.cache_folder(), "taichi_go")
         vars(self).update({name: getattr(self, name) for name in Config.__annotations__} | _IGNORED | options)
 
     def __repr__(self) -> str:
@@ -158,6 +155,8 @@ def _check_ranges(config: Config) -> None:
         "simd_width": SIMD_WIDTHS,
         "instruction_set": INSTRUCTION_SETS,
     }
+    if config.perf_map and not _system.HAS_PERF:
+        raise ValueError("perf_map is for perf, which only Linux has")
     for name, values in allowed.items():
         if getattr(config, name) not in values:
             raise ValueError(f"ti.init(): {name} must be one of {values}, not {getattr(config, name)}")

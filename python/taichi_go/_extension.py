@@ -6,18 +6,19 @@ runtime was loaded first, which hangs a forked child.
 
 from __future__ import annotations
 
+import atexit
 import os
-import resource
+import threading
 from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec
 from typing import Any
 
-from . import _errors, _forks, _limits, _messages, _native
+from . import _errors, _forks, _limits, _messages, _native, _system
 
 # Go and LLVM abort the process when they cannot map memory, so each call first checks the limits of the process.
 _RESERVED_BYTES = 1300 << 20  # by Go as it starts, and never written
 _COMPILING_BYTES = 512 << 20  # for a thread's stacks and arenas, and the largest kernel that the front end accepts
 _CALLING_BYTES = 72 << 20  # for one more of Go's arenas
-_COMPILING_CALLS = {"Transform", "OpenBackend", "Program_Build", "Program_Show"}
+_COMPILING_CALLS = {"Transform", "OpenBackend", "BorrowBackend", "Program_Build", "Program_Show"}
 _ROOMY_BYTES = 8 << 30
 _STARTING_THREADS = 6
 
@@ -98,11 +99,10 @@ def _load() -> Any:
     _native.set_memory_limit(_limits.memory_limit())
     path, _was_loaded = _find_extension(), True
     # Go raises the limit on open files as it starts, which the host's child processes would inherit.
-    open_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    module = _import(path) if generation == 0 else _import_private_copy(path)
-    _native.note_go_handler()
-    module.bindings_GoVersion()
-    resource.setrlimit(resource.RLIMIT_NOFILE, open_files)
+    with _system.keeping_the_limit_on_files():
+        module = _import(path) if generation == 0 else _import_private_copy(path)
+        _native.note_go_handler()
+        module.bindings_GoVersion()
     return module
 
 
@@ -121,11 +121,8 @@ def _import(path: str) -> Any:
 
 def _import_private_copy(path: str) -> Any:
     """Starts a new Go runtime: the parent's has lost its threads, and dlopen would hand the same file back."""
-    with open(_native.create_memory_file(), "wb") as copy, open(path, "rb") as original:
-        copy.write(original.read())
-        copy.flush()
-        # dlopen also recognises a name that it has seen, and an ancestor may have used this descriptor.
-        return _import(f"/proc/self/fd/{'./' * generation}{copy.fileno()}")
+    with _system.copy_of_library(path, generation) as copy:
+        return _import(copy)
 
 
 def _require_room(nbytes: int, threads: int, reserved: int = 0) -> None:
@@ -148,4 +145,6 @@ def _leave_runtime_behind() -> None:
         generation += 1
 
 
-os.register_at_fork(after_in_child=_leave_runtime_behind)
+_system.on_fork(after_in_child=_leave_runtime_behind)
+_native.set_main_thread(threading.main_thread().ident)
+atexit.register(_native.end_visits)

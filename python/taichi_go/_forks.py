@@ -3,11 +3,12 @@
 import contextlib
 import importlib
 import logging  # noqa: F401
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
+
+from taichi_go import _system
 
 _Value = TypeVar("_Value")
 
@@ -79,4 +80,4 @@ def _in_child() -> None:
 
 
 # The hook registered last runs first. That of logging takes a lock which imports need, so it must come after this one.
-os.register_at_fork(before=_before, after_in_parent=_forking.release, after_in_child=_in_child)
+_system.on_fork(before=_before, after_in_parent=_forking.release, after_in_child=_in_child)

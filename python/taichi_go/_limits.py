@@ -6,11 +6,13 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from taichi_go import _native, _system
+
 
 def usable_cpus(root: str = "/") -> int:
     """Return the size of the affinity mask, or the tightest CPU quota of the process's control groups if lower."""
     quotas = [math.ceil(quota) for folder in _group_folders(root, "cpu") if (quota := _quota(folder))]
-    return min([len(os.sched_getaffinity(0)), *quotas])
+    return min([_system.allowed_cpus(), *quotas])
 
 
 def memory_limit(root: str = "/") -> int:
@@ -32,7 +34,7 @@ class _MemoryLimit(NamedTuple):
 def _memory_limits(root: str) -> list[_MemoryLimit]:
     machine = _table(os.path.join(root, "proc/meminfo"))
     swap = machine.get("SwapTotal:", 0) << 10
-    whole = (machine.get("MemTotal:", 1 << 50) << 10) + swap
+    whole = (machine.get("MemTotal:", _native.MACHINE_BYTES >> 10) << 10) + swap
     groups = [(_group_limit(folder, swap), folder) for folder in _group_folders(root, "memory")]
     return [_MemoryLimit(whole, None), *(_MemoryLimit(int(size), folder) for size, folder in groups if size < whole)]
 

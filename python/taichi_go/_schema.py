@@ -205,12 +205,65 @@ class Search(TypedDict):
     folders: tuple[str, ...]
 
 
+class Target(TypedDict):
+    """Go's llvm.Target."""
+
+    triple: str
+    cpu: str
+    features: str
+
+
+class Builtin(TypedDict):
+    """Go's llvm.Builtin."""
+
+    name: str
+    address: int
+
+
+class LlvmRequest(TypedDict):
+    """Go's schema.LlvmRequest."""
+
+    kind: str
+    target: Target
+    text: str
+    passes: tuple[str, ...]
+    level: int
+    entry: str
+    symbol: str
+    assembly: bool
+    large_code_model: bool
+    object: bytes
+    builtins: tuple[Builtin, ...]
+    address: int
+
+
+class Description(TypedDict):
+    """Go's llvm.Description."""
+
+    path: str
+    version: str
+    major: int
+    host: Target
+    scatters_sections: bool
+
+
+class LlvmReply(TypedDict, total=False):
+    """Go's schema.LlvmReply."""
+
+    error: str
+    description: Description | None
+    output: bytes
+    address: int
+
+
 class Backend(TypedDict):
     """Go's schema.Backend."""
 
     path: str
     version: str
     major: int
+    host: Target
+    scatters_sections: bool
     triple: str
     cpu: str
     features: str

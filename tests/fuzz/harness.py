@@ -12,8 +12,16 @@ from math import inf, nan  # noqa: F401 (scripts spell numbers as repr does)
 
 import numpy as np
 
-_libc = ctypes.CDLL(None, use_errno=True)
-_libc.mprotect.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
+
+def _make_read_only(address):
+    page = ctypes.c_void_p(address), ctypes.c_size_t(mmap.PAGESIZE)
+    if sys.platform == "win32":
+        assert ctypes.windll.kernel32.VirtualProtect(*page, 2, ctypes.byref(ctypes.c_ulong()))  # PAGE_READONLY
+    else:
+        assert _libc.mprotect(*page, mmap.PROT_READ) == 0
+
+
+_libc = None if sys.platform == "win32" else ctypes.CDLL(None)
 
 
 def guarded(data, written, end):
@@ -31,8 +39,8 @@ def guarded(data, written, end):
     copy[:] = data
     writable = {(start + cell * data.itemsize) // mmap.PAGESIZE for cell in written}
     for page, offset in enumerate(range(0, len(pages), mmap.PAGESIZE)):
-        if page not in writable and _libc.mprotect(copy.ctypes.data - start + offset, mmap.PAGESIZE, mmap.PROT_READ):
-            raise OSError(ctypes.get_errno(), "mprotect failed")
+        if page not in writable:
+            _make_read_only(copy.ctypes.data - start + offset)
     return copy
 
 

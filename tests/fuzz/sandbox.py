@@ -80,7 +80,7 @@ def _serve(pipe, package, folder):
         os.ftruncate(output, 0)
         # A new name each time, since source lines are cached by file name.
         path = Path(folder, f"program_{os.getpid()}_{number}.py")
-        path.write_text(script)
+        path.write_text(script, "utf-8")
         warnings.filterwarnings("error" if in_range else "ignore", ".*out of range", RuntimeWarning)
         try:
             with mock.patch.dict(os.environ, configuration.environment):

@@ -138,15 +138,21 @@ def test_the_reference_knows_which_cells_each_launch_writes():
 @pytest.mark.parametrize("end, beyond", [("first", 2), ("last", 6)])
 def test_putting_back_the_value_of_a_guarded_cell_crashes(end, beyond):
     script = Path(harness.__file__).read_text() + textwrap.dedent(f"""
-        import resource
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if sys.platform != "win32":
+            import resource
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         cells = guarded(np.arange(9), [3, 5], {end!r})
         cells[3] = cells[5] = cells.sum()
         print(cells.tolist(), flush=True)
         cells[{beyond}] += 0
     """)
     child = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (child.stdout, child.returncode) == ("[0, 1, 2, 36, 4, 36, 6, 7, 8]\n", -signal.SIGSEGV)
+    assert child.stdout.startswith("[0, 1, 2, 36, 4, 36, 6, 7, 8]\n")
+    assert (
+        child.returncode == 0xC0000005
+        if sys.platform == "win32"
+        else -child.returncode in (signal.SIGSEGV, signal.SIGBUS)
+    )
 
 
 def test_shrinking_keeps_only_what_the_failure_needs():

@@ -1,16 +1,14 @@
 """Zeroed, aligned blocks of memory for fields and ndarrays."""
 
-import contextlib
 import itertools
-import mmap
+from collections.abc import Sequence
 
 import numpy as np
 
-from taichi_go import _limits
+from taichi_go import _limits, _native
 from taichi_go._schema import MARGIN
 
 _CACHE_LINE = 64
-_MAP_NORESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)  # Python names it from 3.13 on.
 _MAP_FROM = 1 << 20
 _HUGE_PAGES_FROM = 4 << 20
 
@@ -29,22 +27,25 @@ def allocate(nbytes: int) -> np.ndarray:
     else:
         require_room(nbytes)
         start = MARGIN + next(_mapping_numbers) * _STAGGER_STEP % _STAGGER_SPAN
-        padded = np.frombuffer(_map(start + nbytes + MARGIN), np.uint8)
+        padded = _map(start + nbytes + MARGIN)
     return padded[start : start + nbytes]
 
 
-def reserve(nbytes: int) -> np.ndarray:
-    """Like `allocate`, for a block of which only a little will be touched. It may be larger than the machine."""
+def reserve_sparse(nbytes: int, fixed_bytes: int, table: Sequence[int]) -> np.ndarray:
+    """Like `allocate`, for a tree whose pools follow a fixed part and its table. It may be larger than the machine."""
+    require_room(fixed_bytes)
     try:
-        mapping = mmap.mmap(-1, nbytes + 2 * MARGIN, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE)
-    except (OSError, OverflowError) as error:
+        pages = _native.Pages(nbytes + 2 * MARGIN, fixed_bytes + 2 * MARGIN)
+    except (MemoryError, OverflowError):
         raise MemoryError(
-            f"cannot reserve {nbytes / 2**30:,.1f} GiB of addresses for a sparse layout ({error}); "
+            f"cannot reserve {nbytes / 2**30:,.1f} GiB of addresses for a sparse layout; "
             "a lower sparse_memory_MB in ti.init needs fewer"
         ) from None
-    with contextlib.suppress(OSError):  # One touched byte would otherwise cost megabytes.
-        mapping.madvise(mmap.MADV_NOHUGEPAGE)
-    return np.frombuffer(mapping, np.uint8)[MARGIN : MARGIN + nbytes]
+    pages.expect_use_throughout(False)  # One touched byte would otherwise cost megabytes.
+    arena = np.asarray(pages)[MARGIN : MARGIN + nbytes]
+    arena.view(np.int64)[: len(table)] = table
+    _native.sparse_open(arena)
+    return arena
 
 
 def default_sparse_bytes() -> int:
@@ -60,13 +61,11 @@ def require_room(nbytes: int) -> None:
         )
 
 
-def _map(nbytes: int) -> mmap.mmap:
+def _map(nbytes: int) -> np.ndarray:
     try:
-        # Private, so that a forked child gets its own copy, as it does of any other Python object.
-        mapping = mmap.mmap(-1, nbytes, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
-    except (OSError, OverflowError) as error:
-        raise MemoryError(f"cannot allocate {nbytes / 2**30:,.1f} GiB: {error}") from None
+        pages = _native.Pages(nbytes, nbytes)
+    except (MemoryError, OverflowError):
+        raise MemoryError(f"cannot allocate {nbytes / 2**30:,.1f} GiB: the system refuses") from None
     if nbytes >= _HUGE_PAGES_FROM:
-        with contextlib.suppress(OSError):  # The kernel may lack huge pages.
-            mapping.madvise(mmap.MADV_HUGEPAGE)
-    return mapping
+        pages.expect_use_throughout(True)
+    return np.asarray(pages)

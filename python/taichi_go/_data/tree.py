@@ -140,10 +140,7 @@ class Tree:
         report = self.report
         if not report["table"]:
             return memory.allocate(report["size"])
-        memory.require_room(report["fixed_size"])
-        arena = memory.reserve(report["size"])
-        arena.view(np.int64)[: len(report["table"])] = report["table"]
-        return arena
+        return memory.reserve_sparse(report["size"], report["fixed_size"], report["table"])
 
     @property
     def address(self) -> int:

@@ -6,9 +6,10 @@ import os
 import sys
 from collections.abc import Iterator
 
-from taichi_go import _extension, _forks, _schema
+from taichi_go import _extension, _forks, _native, _schema, _system
 from taichi_go._config import Config
 from taichi_go._extension import Handle
+from taichi_go._launch import llvmlite
 from taichi_go._messages import pack, unpack
 
 _in_llvm = _forks.Lock()
@@ -60,15 +61,34 @@ def _using_backend() -> Iterator[Handle]:
 
 
 def _open() -> Handle:
+    named = os.environ.get("TI_LLVM_PATH", "")
+    reasons = []
+    if named != "llvmlite" and (named or _system.HAS_LIBLLVM):
+        try:
+            return _open_libllvm(named)
+        except RuntimeError as error:
+            reasons.append(str(error))
+    if named in ("", "llvmlite"):
+        try:
+            channel = llvmlite.channel()
+        except ImportError as error:
+            reasons.append(str(error))
+        else:
+            return Handle("Backend", _extension.call("BorrowBackend", _native.HOST_ERRAND, id(channel)))
+    remedy = f'run `pip install "{llvmlite.REQUIREMENT}"`' + (" and unset TI_LLVM_PATH" if named else "")
+    if _system.HAS_LIBLLVM:
+        remedy += ", or install libLLVM, as with `sudo apt-get install libllvm15`"
+    raise RuntimeError(f"taichi_go needs LLVM: {remedy} ({'; '.join(reasons)}).")
+
+
+def _open_libllvm(named: str) -> Handle:
     # Otherwise a system libLLVM brings in the system's libstdc++, which is too old for a conda Python's packages.
     with contextlib.suppress(OSError):
         ctypes.CDLL("libstdc++.so.6")
     bundled = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "_llvm")
     prefixes = [sys.base_prefix, os.environ.get("CONDA_PREFIX", "")]
     conda = [os.path.join(p, "lib") for p in prefixes if p and os.path.isdir(os.path.join(p, "conda-meta"))]
-    search = _schema.Search(
-        override=os.environ.get("TI_LLVM_PATH", ""), folders=tuple(dict.fromkeys([bundled, *conda]))
-    )
+    search = _schema.Search(override=named, folders=tuple(dict.fromkeys([bundled, *conda])))
     return Handle("Backend", _extension.call("OpenBackend", pack(search)))
 
 

@@ -1,13 +1,13 @@
 """Video files, written by piping frames to ffmpeg."""
 
 import contextlib
-import os
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
+from taichi_go import _system
 from taichi_go._extras import require
 
 from .pixels import Array
@@ -130,4 +130,4 @@ def _close_inherited_pipes() -> None:
         _open_pipes.pop().close()
 
 
-os.register_at_fork(after_in_child=_close_inherited_pipes)
+_system.on_fork(after_in_child=_close_inherited_pipes)

@@ -1,7 +1,6 @@
 """Recording the frames that a program shows."""
 
 import contextlib
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from .. import _system
 from . import encoder
 from .pixels import Array
 
@@ -87,4 +87,4 @@ def _leave_to_parent() -> None:
     current = None
 
 
-os.register_at_fork(after_in_child=_leave_to_parent)
+_system.on_fork(after_in_child=_leave_to_parent)

@@ -1,12 +1,12 @@
 """Real windows, through SDL."""
 
 import os
-import sys
 import weakref
 from typing import Any
 
 import numpy as np
 
+from taichi_go import _system
 from taichi_go._extras import require
 from taichi_go._media.pixels import Array
 
@@ -35,7 +35,7 @@ class NoDisplay(Exception):
 
 
 def _start_sdl() -> Any:
-    if sys.platform not in ("win32", "darwin"):
+    if _system.HAS_DISPLAY_SERVER:
         if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             raise NoDisplay("there is no display")
         if not os.environ.get("WAYLAND_DISPLAY"):
