@@ -106,6 +106,7 @@ func (p *Program) Build(backend *Backend, message string) (code *Code, err error
 	}
 	code = &Code{code: loaded}
 	if build.WantsSymbols {
+		request.Variant.Strategies = loaded.Strategies
 		if code.symbols, err = loaded.Symbols(request); err != nil {
 			return nil, asInternal(errors.Join(err, loaded.Release()))
 		}
@@ -131,7 +132,7 @@ func (p *Program) Show(backend *Backend, variant, instructionSet, view string) (
 // Table returns a schema.Code.
 func (c *Code) Table() (table string, err error) {
 	defer guard(&err)
-	record := schema.Code{Entries: c.code.Entries, Symbols: c.symbols}
+	record := schema.Code{Entries: c.code.Entries, Symbols: c.symbols, Strategies: c.code.Strategies, Rivals: c.code.Rivals}
 	for _, r := range c.code.Reports {
 		record.Reports = append(record.Reports, schema.Report{Kind: r.Kind, Raises: diag.ClassOf(r.Kind), Parts: r.Parts, Site: r.Site})
 	}

@@ -14,8 +14,9 @@ import (
 
 // manifest is what the disk cache keeps of a whole kernel, so that a warm start runs no pass and prints no module.
 type manifest struct {
-	Modules []byte      `json:"modules"` // their keys, one after another
-	Reports []ir.Report `json:"reports"`
+	Modules []byte          `json:"modules"` // their keys, one after another
+	Reports []ir.Report     `json:"reports"`
+	Rivals  [][]ir.Strategy `json:"rivals"`
 }
 
 // Build compiles and loads a kernel. The first entry of its code is the serial body, and the rest are its loops.
@@ -26,9 +27,13 @@ func (c *Compiler) Build(request Request, disk cache.Cache) (*Code, error) {
 		return c.compile(request, disk)
 	}
 	key := c.requestKey(request)
+	if request.Variant.Strategies = settle(request.Variant.Strategies, key, disk); len(request.Variant.Strategies) > 0 {
+		key = sha256.Sum256(fmt.Append(key[:], request.Variant.Strategies))
+	}
 	stored := disk.Get(key)
 	if trace := request.Trace; !trace.Verify && trace.Dump == nil && trace.Times == nil {
 		if code := c.recall(stored, disk); code != nil {
+			code.Strategies = request.Variant.Strategies
 			return code, nil
 		}
 	}
@@ -49,7 +54,11 @@ func (c *Compiler) Build(request Request, disk cache.Cache) (*Code, error) {
 }
 
 func (c *Compiler) compile(request Request, disk cache.Cache) (*Code, error) {
-	modules, reports, err := request.Generate()
+	lowered, err := request.Lower()
+	if err != nil {
+		return nil, err
+	}
+	modules, reports, err := request.generate(lowered)
 	if err != nil {
 		return nil, err
 	}
@@ -57,21 +66,25 @@ func (c *Compiler) compile(request Request, disk cache.Cache) (*Code, error) {
 	if err != nil {
 		return nil, err
 	}
-	code.Reports = reports
+	code.Reports, code.Strategies = reports, request.Variant.Strategies
+	if len(code.Strategies) == 0 {
+		code.Rivals = lowered.Rivals()
+	}
 	return code, nil
 }
 
-// requestKey hashes all that the passes and the code generator see. The kernel's text holds its options, layouts,
+// requestKey hashes all that the passes and the code generator see, but for the strategies. The kernel's text holds its options, layouts,
 // sites and messages, so no report can be stale.
 func (c *Compiler) requestKey(request Request) cache.Key {
 	hash := sha256.New()
+	request.Variant.Strategies = nil
 	_, _ = fmt.Fprintf(hash, "kernel %q %q %v %v\n", c.Identity, c.fingerprint, request.Target, request.Variant)
 	_, _ = io.WriteString(hash, request.Kernel.String())
 	return cache.Key(hash.Sum(nil))
 }
 
 func (code *Code) manifest() []byte {
-	m := manifest{Reports: code.Reports}
+	m := manifest{Reports: code.Reports, Rivals: code.Rivals}
 	for _, key := range code.keys {
 		m.Modules = append(m.Modules, key[:]...)
 	}
@@ -85,7 +98,7 @@ func (c *Compiler) recall(stored []byte, disk cache.Cache) *Code {
 		return nil
 	}
 	code := c.newCode(len(m.Modules) / sha256.Size)
-	code.Reports = m.Reports
+	code.Reports, code.Rivals = m.Reports, m.Rivals
 	for i, key := range slices.Collect(slices.Chunk(m.Modules, sha256.Size)) {
 		if !code.find(i, cache.Key(key), disk) {
 			_ = code.Release() // compiling afresh reports whatever is wrong

@@ -69,6 +69,9 @@ type Code struct {
 	Entries []uint64    // the address of each module's entry
 	Reports []ir.Report // what the code means by each number
 
+	Strategies []ir.Strategy   // by task: those that it was built with
+	Rivals     [][]ir.Strategy // by task: those that are worth timing, unless it has strategies
+
 	compiler *Compiler
 	keys     []cache.Key // of each module that has an entry, and so is held
 }

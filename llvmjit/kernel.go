@@ -28,6 +28,10 @@ func (r Request) Generate() ([]codegen.Module, []ir.Report, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	return r.generate(lowered)
+}
+
+func (r Request) generate(lowered *ir.Kernel) ([]codegen.Module, []ir.Report, error) {
 	if err := requireRoom(instructions(lowered), generatingBytesEach); err != nil {
 		return nil, nil, err
 	}

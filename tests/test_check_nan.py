@@ -1,5 +1,7 @@
 """check_nan=True stops at the line that first makes or reads a NaN, and at no other."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -139,8 +141,7 @@ def test_loops_keep_their_threads_and_lanes():
     def plan(**options):
         ti.init(**options)
         text = product.compile(np.ones((9, 9), np.float32), np.ones(9, np.float32), np.ones(9, np.float32)).explain()
-        return [
-            ("all threads," in line, " lanes" in line.split("(")[0]) for line in text.splitlines() if "loop at" in line
-        ]
+        loops = re.split(r"(?m)^loop at ", text)[1:]
+        return [("all threads," in loop, bool(re.search(r"\d lanes", loop))) for loop in loops]
 
-    assert plan(check_nan=True) == plan() == [(True, True), (True, False), (False, True)]
+    assert plan(check_nan=True) == plan() == [(True, True), (True, True)]

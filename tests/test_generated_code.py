@@ -47,7 +47,7 @@ def test_no_instruction_can_make_poison(fresh):
     assert "freeze" in code
 
 
-def test_explain_names_the_line_that_costs_the_lanes_and_the_user_may_overrule_it(fresh):
+def test_explain_names_the_line_that_costs_the_freedom_and_the_user_may_overrule_it(fresh):
     x = ti.field(ti.i32, shape=4096)
 
     @ti.kernel
@@ -56,7 +56,7 @@ def test_explain_names_the_line_that_costs_the_lanes_and_the_user_may_overrule_i
         for i in range(2048):
             x[i] = x[i + by] + 1
 
-    assert re.search(r"in order, 1 lane \(.*test_generated_code.py:\d+\)", shift.compile(2048, False).explain())
+    assert re.search(r"in order, \d+ lanes? \(.*test_generated_code.py:\d+\)", shift.compile(2048, False).explain())
     assert re.search(r"all threads, \d+ lanes", shift.compile(2048, True).explain())
     shift(2048, True)
     assert x.to_numpy().tolist() == [1] * 2048 + [0] * 2048

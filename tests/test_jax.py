@@ -60,8 +60,8 @@ def test_random_numbers_follow_a_key():
 
 
 def test_mistakes_are_raised_while_tracing():
-    with pytest.raises(ti.TaichiCompilationError, match=r"x\[i\]"):
-        jax.eval_shape(waved, jnp.ones((2, 2)), 1.0)
+    with pytest.raises(ti.TaichiCompilationError, match=r"x\.shape\[0\]"):
+        jax.eval_shape(waved, jnp.ones(()), 1.0)
     with pytest.raises(ti.TaichiRuntimeError, match="writes to 'y'"):
         jax.eval_shape(ti.jax_function(wave, {"x": "y"}), 1.0, X)
     with pytest.raises(TypeError, match="static_argnames"):

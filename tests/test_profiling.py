@@ -68,7 +68,7 @@ def test_the_profiler_times_each_loop(fresh, capsys):
         for i in x:
             x[i] = ti.sin(x[i] + i)
         print("between")
-        ti.loop_config(serialize=True)
+        ti.loop_config(serialize=True, vectorize=False)
         for j in range(1, 100):
             x[j] += x[j - 1]
 

@@ -35,7 +35,7 @@ def random_view(dice, memory):
 def test_a_route_admits_only_what_go_accepts_with_the_same_variant_and_slots():
     dice, memory = np.random.default_rng(0), np.zeros(4096, np.uint8)
     executable = mix.compile(np.zeros((1, 1), np.float32), np.zeros((1, 1), np.float32), 0)._instance
-    (executable,) = executable._executables.values()
+    (executable,) = (built.executable for built in executable._built.values())
     calls, known = [], []
     for _ in range(1000):
         given = random_view(dice, memory), random_view(dice, memory), int(dice.choice([0, 0, 255, 255, 7, 256]))
@@ -64,7 +64,7 @@ def test_huge_arrays_have_a_route_of_their_own():
     huge = np.zeros(1 << 28, np.uint8)
     huge[-1] = 7
     assert [last(each) for each in (huge[1:], huge, huge[-5:], huge)] == [7] * 4
-    assert len(last.compile(huge)._instance._executables) == 2
+    assert len(last.compile(huge)._instance._built) == 2
 
 
 @dataclasses.dataclass

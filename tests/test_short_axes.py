@@ -40,7 +40,7 @@ def test_lanes_run_along_the_points_and_not_their_coordinates(fresh):
     points, result = np.arange(300, dtype=np.float32).reshape(100, 3), np.zeros(100, np.float32)
     lengths(points, result)
     assert np.array_equal(result, (points**2).sum(axis=1))
-    assert re.fullmatch(r".*all threads, \d+ lanes\n", lengths.compile(points, result).explain())
+    assert re.match(r".*all threads, \d+ lanes\n", lengths.compile(points, result).explain())
 
 
 def test_gradients_follow_the_length(runtime):

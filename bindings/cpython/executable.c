@@ -1,5 +1,6 @@
 // Executable: hands a kernel to the runtime, serves Python while it runs, and turns the outcome into an object.
 #include "launch.h"
+#include "processor.h"
 
 #include "system.h"
 
@@ -103,7 +104,7 @@ static PyObject *collect_results(const Executable *self, const uint64_t *slots) 
     return packed;
 }
 
-PyObject *run_executable(Executable *self, uint64_t *slots) {
+static PyObject *launch(Executable *self, uint64_t *slots) {
     // Set field by field: an initialiser would also clear the failure values, on every call.
     Call call;
     call.launch.body = self->body;
@@ -132,6 +133,55 @@ PyObject *run_executable(Executable *self, uint64_t *slots) {
     return collect_results(self, slots);
 }
 
+static uint64_t cycles_of(const Executable *self, Py_ssize_t loop) {
+    return __atomic_load_n(&self->loops[loop].cycles, __ATOMIC_RELAXED);
+}
+
+static bool wake_tuner(Executable *self, const Executable *ran) {
+    uint64_t spent = 0;
+    for (Py_ssize_t loop = 0; loop < ran->loop_count; loop++) spent += cycles_of(ran, loop);
+    if (spent < self->alarm) return true;
+    PyObject *tuner = self->tuner;
+    self->tuner = NULL;
+    PyObject *done = PyObject_CallNoArgs(tuner);
+    Py_DECREF(tuner);
+    Py_XDECREF(done);
+    return done != NULL;
+}
+
+PyObject *run_executable(Executable *self, uint64_t *slots) {
+    if (!self->stand_in && !self->tuner) return launch(self, slots);
+    // Another thread may replace the stand-in while this one runs it.
+    Executable *running = (Executable *)Py_NewRef((PyObject *)(self->stand_in ? self->stand_in : self));
+    PyObject *result = launch(running, slots);
+    if (result && self->tuner && !wake_tuner(self, running)) Py_CLEAR(result);
+    Py_DECREF(running);
+    return result;
+}
+
+static PyObject *redirect(Executable *self, PyObject *arguments) {
+    PyObject *stand_in, *tuner, *old[] = {(PyObject *)self->stand_in, self->tuner};
+    unsigned long long alarm;
+    if (!PyArg_ParseTuple(arguments, "OOK", &stand_in, &tuner, &alarm)) return NULL;
+    if (stand_in != Py_None && Py_TYPE(stand_in) != Py_TYPE((PyObject *)self))
+        return PyErr_Format(PyExc_TypeError, "expected an executable or None");
+    self->stand_in = stand_in == Py_None ? NULL : (Executable *)Py_NewRef(stand_in);
+    self->tuner = tuner == Py_None ? NULL : Py_NewRef(tuner);
+    self->alarm = alarm;
+    Py_XDECREF(old[0]);
+    Py_XDECREF(old[1]);
+    Py_RETURN_NONE;
+}
+
+static PyObject *loop_cycles(Executable *self, PyObject *unused) {
+    PyObject *list = PyList_New(self->loop_count);
+    for (Py_ssize_t loop = 0; list && loop < self->loop_count; loop++) {
+        PyObject *cycles = PyLong_FromUnsignedLongLong(cycles_of(self, loop));
+        if (!cycles || PyList_SetItem(list, loop, cycles) < 0) Py_CLEAR(list);
+    }
+    return list;
+}
+
 static PyObject *run(Executable *self, PyObject *filled) {
     if (!PyByteArray_Check(filled) || PyByteArray_GET_SIZE(filled) != self->slot_count * 8)
         return PyErr_Format(PyExc_ValueError, "expected a bytearray of %zd slots", self->slot_count);
@@ -140,7 +190,8 @@ static PyObject *run(Executable *self, PyObject *filled) {
 
 static bool read_tables(Executable *self, PyObject *loops, PyObject *results) {
     self->result_count = PyList_GET_SIZE(results);
-    self->loops = PyMem_Calloc(PyList_GET_SIZE(loops), sizeof(TiLoop));
+    self->loop_count = PyList_GET_SIZE(loops);
+    self->loops = PyMem_Calloc(self->loop_count, sizeof(TiLoop));
     self->results = PyMem_Calloc(self->result_count, sizeof(Result));
     self->warned = PyMem_Calloc(self->report_count, 2);
     if (!self->loops || !self->results || !self->warned) return PyErr_NoMemory() != NULL;
@@ -191,6 +242,8 @@ static PyObject *new_executable(PyTypeObject *type, PyObject *arguments, PyObjec
 static int visit_executable(Executable *self, visitproc visit, void *arg) {
     Py_VISIT(self->pack_results);
     Py_VISIT(self->reporter);
+    Py_VISIT(self->stand_in);
+    Py_VISIT(self->tuner);
     return 0;
 }
 
@@ -200,6 +253,8 @@ static void free_executable(Executable *self) {
     Py_XDECREF(self->last_stream);
     Py_XDECREF(self->pack_results);
     Py_XDECREF(self->reporter);
+    Py_XDECREF((PyObject *)self->stand_in);
+    Py_XDECREF(self->tuner);
     PyMem_Free(self->loops);
     PyMem_Free(self->footprints);
     PyMem_Free(self->results);
@@ -209,6 +264,8 @@ static void free_executable(Executable *self) {
 
 static PyMethodDef methods[] = {
     {"run", (PyCFunction)run, METH_O, "Runs the kernel on slots that belong to this launch alone."},
+    {"redirect", (PyCFunction)redirect, METH_VARARGS, "Sets the stand-in, the tuner and its alarm."},
+    {"loop_cycles", (PyCFunction)loop_cycles, METH_NOARGS, "Returns the cycles that each parallel loop has taken so far."},
     {NULL},
 };
 
@@ -252,7 +309,10 @@ static PyObject *set_replaying(PyObject *module, PyObject *flag) {
 
 static PyObject *get_last_duration(PyObject *module, PyObject *unused) { return PyFloat_FromDouble(last_duration); }
 
+static PyObject *get_cycles(PyObject *module, PyObject *unused) { return PyLong_FromUnsignedLongLong(ti_cycles()); }
+
 static PyMethodDef functions[] = {
+    {"cycles", get_cycles, METH_NOARGS, "Reads the clock by which loops are timed."},
     {"seed_random", seed_random, METH_VARARGS, "Sets the seed of the random streams, and how many have been used."},
     {"random_state", random_state, METH_NOARGS, "Returns those two numbers."},
     {"next_stream", next_stream, METH_O, "Returns the random key of a launch that Python runs, and keeps it in the slot."},

@@ -10,10 +10,11 @@ typedef struct {
 } Result;
 
 // One variant of one kernel instance, ready to run.
-typedef struct {
+typedef struct Executable {
     PyObject_HEAD
     TiCode body;
     TiLoop *loops;
+    Py_ssize_t loop_count;
     int threads;
     Py_ssize_t slot_count;
     TiFootprint *footprints;
@@ -30,6 +31,10 @@ typedef struct {
     Py_ssize_t report_count;
     uint8_t *warned; // a byte for each report that guards set, then one for each that has been shown
     PyObject *reporter;
+
+    struct Executable *stand_in; // runs in its place, if not null: the same kernel with other plans
+    PyObject *tuner;             // if not null, is called once, when the loops of what runs have taken
+    uint64_t alarm;              // so many cycles
 
     PyObject *weak_references;
 } Executable;

@@ -100,6 +100,9 @@ type Code struct {
 	Entries []uint64         `json:"entries"` // the address of the serial body, and then of each task
 	Reports []Report         `json:"reports"` // by number
 	Symbols []llvmjit.Symbol `json:"symbols"` // for each entry, if they were asked for
+
+	Strategies []ir.Strategy   `json:"strategies"` // by task: those that it was built with, perhaps from an earlier run
+	Rivals     [][]ir.Strategy `json:"rivals"`     // by task: those that are worth timing
 }
 
 // Report is a print, a warning or a failure.

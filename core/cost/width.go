@@ -10,6 +10,15 @@ func (t Target) Lanes(options ir.Options) int {
 	return max(1, t.VectorBytes/4)
 }
 
+// MostLanes is the most that a loop is given unasked: two of the widest registers.
+func (t Target) MostLanes() int { return t.WidestBytes() / 2 }
+
+// Fills reports whether a loop's rows would leave few of so many lanes idle.
+func Fills(loop *ir.Instr, lanes int) bool {
+	extent, known := ir.Extent(loop, len(loop.Body().Params)-1)
+	return !known || extent%int64(lanes) == 0 || extent >= 8*int64(lanes)
+}
+
 // Doublings says how often it pays to double the lanes of a parallel loop that has its shapes. Wide registers repay a
 // loop whose accesses are vector moves, or few. Two registers for each value repay one that is short of independent
 // work, not of registers: a small body that is mostly one long chain of arithmetic.

@@ -55,7 +55,9 @@ func advice(k *ir.Kernel, loop *ir.Instr) (texts []string) {
 		suggest("the access%s jumps %d bytes from one iteration to the next; let the last index of the loop be the last "+
 			"of the subscript, or lay the field out with order=", far.Site.At(), stride(far))
 	}
-	shared := func(in *ir.Instr) bool { return in.Op == ir.Modify && !in.Access().Scattered && !in.Synchronises() }
+	shared := func(in *ir.Instr) bool {
+		return in.Op == ir.Modify && in.Var() == nil && !in.Access().Scattered && !in.Synchronises()
+	}
 	if update := first(body, shared); update != nil && options.Parallel && options.AnyOrder {
 		suggest("threads take turns at the atomic update%s; they need not at a sum that the loop does not read, or at "+
 			"a cell that is the iteration's own", update.Site.At())

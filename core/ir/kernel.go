@@ -53,6 +53,7 @@ type Options struct {
 	CheckNaN    bool     `json:"check_nan"`
 	CheckRaces  bool     `json:"check_races"`
 	TimeLoops   bool     `json:"time_loops"`
+	Tuned       bool     `json:"autotune"`        // loops may be timed with other strategies
 	Lanes       int      `json:"simd_width"`      // 0 chooses for each loop
 	Autodiff    Autodiff `json:"autodiff"`        // the derivative that is still to be built; empty means Primal
 	Disabled    string   `json:"disabled_passes"` // see passes.Lower
@@ -73,6 +74,8 @@ type Variant struct {
 	// Extents holds, by slot, each extent from 1 to ShortExtent that is not an array's first. Such an axis is
 	// nearly always colours or coordinates, and a loop over it is best unrolled.
 	Extents map[int]int `json:"extents,omitempty"`
+	// Strategies holds, by task, what is being timed or what timing has chosen.
+	Strategies []Strategy `json:"strategies,omitempty"`
 }
 
 // Fixed returns the constant that a value is in this variant, or else the value.
@@ -249,5 +252,7 @@ func (k *Kernel) WrittenDerivatives() map[*Storage]bool {
 // an address, by a store to a quantised cell, which shares its word, or by a change to what is active.
 // Like Written, it ignores Options.Autodiff.
 func (k *Kernel) Updated() map[*Storage]bool {
-	return k.changed(func(write *Instr, c *Component) bool { return write.Op != Store || c.Layout != nil && !c.Layout.IsDense() })
+	return k.changed(func(write *Instr, c *Component) bool {
+		return write.Op != Store || c.Layout != nil && !c.Layout.IsDense()
+	})
 }

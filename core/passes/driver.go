@@ -25,17 +25,17 @@ type Trace struct {
 // a *diag.Error.
 //
 // Options.Disabled names optional passes to leave out, with commas between them. The name random:SEED stands for about
-// a quarter of them.
+// a quarter of them, and for any strategy in each task.
 func Lower(source *ir.Kernel, variant ir.Variant, target cost.Target, trace Trace) (*ir.Kernel, error) {
 	if err := trace.check(source, true); err != nil {
 		return nil, fmt.Errorf("the transformer made invalid IR: %w", err)
 	}
-	chosen, err := choose(source)
+	k, shown := source.Clone(), ""
+	k.Variant = variant
+	chosen, err := choose(k)
 	if err != nil {
 		return nil, err
 	}
-	k, shown := source.Clone(), ""
-	k.Variant = variant
 	trace.dump("the transformer", k, &shown)
 	for at, p := range chosen {
 		start := time.Now()
@@ -66,12 +66,22 @@ func choose(k *ir.Kernel) ([]pass, error) {
 		if seed, err := strconv.ParseUint(strings.TrimPrefix(name, "random:"), 10, 64); err == nil {
 			random := rand.New(rand.NewPCG(seed, 0))
 			drop = func(p pass) bool { return p.need == optional && random.IntN(4) == 0 }
+			k.Variant.Strategies = randomStrategies(seed)
 		} else if !slices.ContainsFunc(pipeline, drop) {
 			return nil, diag.At(k.Site, fmt.Sprintf("TI_DISABLE_PASSES names %q, but the optional passes are %s", name, optionalNames()))
 		}
 		chosen = slices.DeleteFunc(chosen, drop)
 	}
 	return chosen, nil
+}
+
+func randomStrategies(seed uint64) []ir.Strategy {
+	random, strategies := rand.New(rand.NewPCG(seed, 1)), make([]ir.Strategy, 8)
+	ways := []ir.Way{ir.Modelled, ir.Outer, ir.Inner, ir.Refilled, ir.Refilled}
+	for task := range strategies {
+		strategies[task] = ir.Strategy{Way: ways[random.IntN(len(ways))], Lanes: 4 << random.IntN(4)}
+	}
+	return strategies
 }
 
 func optionalNames() string {

@@ -97,9 +97,11 @@ var pipeline = []pass{
 	{"expand", scalar.Expand, ir.Addresses, ir.Addresses, required},
 	{"late-ifs", scalar.ConvertIfs, ir.Addresses, ir.Addresses, optional},
 	{"late-hoist", scalar.Hoist, ir.Addresses, ir.Addresses, optional},
+	{"fuse", scalar.Fuse, ir.Addresses, ir.Addresses, optional},
 	{"groups", vector.GroupAccesses, ir.Addresses, ir.Addresses, optional},
 
 	{"lanes", vector.ChooseLanes, ir.Addresses, ir.Lanes, required},
+	{"fuse-totals", scalar.Fuse, ir.Lanes, ir.Lanes, optional},
 	{"stencils", vector.GroupStencils, ir.Lanes, ir.Lanes, optional},
 	{"guards-ahead", memory.CheckAhead, ir.Lanes, ir.Lanes, optional},
 	{"plan", vector.Plan, ir.Lanes, ir.Lanes, required},
@@ -170,6 +172,8 @@ var order = []struct{ first, then, reason string }{
 	{"expand", "late-ifs", "expansions repeat each other's work"},
 	{"late-ifs", "late-hoist", "as for early-hoist"},
 	{"late-hoist", "groups", "the members of a group must stay adjacent, and their addresses be the same values"},
+	{"late-hoist", "fuse", "a product that can leave the loop is cheaper there"},
+	{"fuse-totals", "plan", "it leaves values without shapes"},
 	{"stencils", "plan", "a stencil is a form of access"},
 	{"guards-ahead", "plan", "it copies loops"},
 }

@@ -243,7 +243,7 @@ func (f *function) straighten(in *ir.Instr) (lanes, value.Value) {
 			term, test := f.straighten(arg)
 			firsts[k], holds = uniform(term.t, term.v), f.both(holds, test)
 		}
-		return linear.with(f.compute(in, firsts, false).v), holds
+		return linear.with(f.compute(in, firsts).v), holds
 	}
 	linear.v = f.derive(derivedKey{x.v, "first", 0}, func() value.Value { return f.lane(x, int32Value(0)).v })
 	return linear, f.derive(derivedKey{x.v, "linear", x.Stride}, func() value.Value { return f.all(f.compare(ir.Eq, x, linear)) })

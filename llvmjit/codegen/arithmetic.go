@@ -12,20 +12,15 @@ import (
 	"github.com/taichi-go/taichi_go/core/types"
 )
 
-// Fast math may only fuse. A reciprocal would spoil whole quotients and can overflow, and the sign of a zero decides
-// an angle or an infinity.
-var relaxedFlags = []enum.FastMathFlag{enum.FastMathFlagContract}
-
 func (f *function) emitPure(in *ir.Instr) lanes {
 	args, shape := f.getAll(in.Args), in.Shape
-	relaxed := f.kernel.Options.FastMath && in.Flags&ir.Precise == 0
 	if shape.Kind != ir.Varying {
 		// A linear map of linear values is that map of their first lanes.
 		for k := range args {
 			args[k].Shape = ir.Shape{}
 		}
 	}
-	result := f.compute(in, args, relaxed)
+	result := f.compute(in, args)
 	if shape.Kind == ir.Varying {
 		result = f.spread(result)
 	}
@@ -33,7 +28,7 @@ func (f *function) emitPure(in *ir.Instr) lanes {
 	return result
 }
 
-func (f *function) compute(in *ir.Instr, args []lanes, relaxed bool) lanes {
+func (f *function) compute(in *ir.Instr, args []lanes) lanes {
 	switch {
 	case in.Op == ir.Cast || in.Op == ir.Widen:
 		return f.cast(f.align(args...)[0], in.Type)
@@ -48,7 +43,7 @@ func (f *function) compute(in *ir.Instr, args []lanes, relaxed bool) lanes {
 	case in.Op.Class() == ir.Comparison:
 		return f.compare(in.Op, args[0], args[1])
 	case in.Type.IsFloat():
-		return f.floatOp(in.Op, relaxed, args...)
+		return f.floatOp(in.Op, args...)
 	}
 	return f.intOp(in.Op, args...)
 }
@@ -64,7 +59,7 @@ func (f *function) apply(op ir.Op, x, y lanes) lanes {
 	case x.t == types.F16:
 		return f.cast(f.apply(op, f.cast(x, types.F32), f.cast(y, types.F32)), x.t)
 	case x.t.IsFloat():
-		return f.floatOp(op, false, x, y)
+		return f.floatOp(op, x, y)
 	case x.t == types.U1:
 		op = boolUpdates[op]
 	}
@@ -178,10 +173,10 @@ func (f *function) divide(op ir.Op, x, y lanes) lanes {
 func (f *function) divideAsDoubles(x, divisor lanes) lanes {
 	wide, by := f.cast(x, types.F64), f.cast(divisor, types.F64)
 	if by.isVector() {
-		return f.cast(f.floatOp(ir.Div, false, wide, by), x.t)
+		return f.cast(f.floatOp(ir.Div, wide, by), x.t)
 	}
-	reciprocal := f.floatOp(ir.Div, false, constantOf(ir.Float(types.F64, 1+0x1p-40)), by)
-	return f.cast(f.floatOp(ir.Mul, false, wide, reciprocal), x.t)
+	reciprocal := f.floatOp(ir.Div, constantOf(ir.Float(types.F64, 1+0x1p-40)), by)
+	return f.cast(f.floatOp(ir.Mul, wide, reciprocal), x.t)
 }
 
 func (f *function) rawDivide(op ir.Op, t types.Type, x, y value.Value) value.Value {
@@ -201,34 +196,24 @@ var floatIntrinsics = map[ir.Op]string{
 	ir.Fma: "fmuladd", ir.Min: "minnum", ir.Max: "maxnum",
 }
 
-func (f *function) floatOp(op ir.Op, relaxed bool, operands ...lanes) lanes {
+// floatOp sets none of LLVM's fast-math flags. A reciprocal would spoil whole quotients and can overflow, the sign of a
+// zero decides an angle or an infinity, and what is fused is the passes' choice.
+func (f *function) floatOp(op ir.Op, operands ...lanes) lanes {
 	args, b := f.align(operands...), f.block
 	x, y := args[0], args[len(args)-1].v
-	var flags []enum.FastMathFlag
-	if relaxed {
-		flags = relaxedFlags
-	}
 	switch {
 	case op == ir.Add:
-		sum := b.NewFAdd(x.v, y)
-		sum.FastMathFlags = flags
-		return x.with(sum)
+		return x.with(b.NewFAdd(x.v, y))
 	case op == ir.Sub:
-		difference := b.NewFSub(x.v, y)
-		difference.FastMathFlags = flags
-		return x.with(difference)
+		return x.with(b.NewFSub(x.v, y))
 	case op == ir.Mul:
-		product := b.NewFMul(x.v, y)
-		product.FastMathFlags = flags
-		return x.with(product)
+		return x.with(b.NewFMul(x.v, y))
 	case op == ir.Div:
-		quotient := b.NewFDiv(x.v, y)
-		quotient.FastMathFlags = flags
-		return x.with(quotient)
+		return x.with(b.NewFDiv(x.v, y))
 	case op == ir.Neg:
 		return x.with(b.NewFNeg(y))
 	case (op == ir.Min || op == ir.Max) && isFinite(operands[0]) && !isFinite(operands[1]):
-		return f.floatOp(op, relaxed, operands[1], operands[0])
+		return f.floatOp(op, operands[1], operands[0])
 	case (op == ir.Min || op == ir.Max) && isFinite(operands[1]):
 		// One instruction, and the same as minnum unless the second operand is a NaN.
 		predicate := map[ir.Op]enum.FPred{ir.Min: enum.FPredOLT, ir.Max: enum.FPredOGT}[op]

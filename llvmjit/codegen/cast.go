@@ -75,6 +75,6 @@ func (f *function) floatToInt(x lanes, t types.Type) lanes {
 		return f.cast(convert(x), t)
 	}
 	half := constantOf(ir.Float(x.t, math.Ldexp(1, t.Bits()-1)))
-	upper := f.intOp(ir.Xor, convert(f.floatOp(ir.Sub, false, x, half)), integer(through, -1<<(t.Bits()-1)))
+	upper := f.intOp(ir.Xor, convert(f.floatOp(ir.Sub, x, half)), integer(through, -1<<(t.Bits()-1)))
 	return f.cast(f.pick(f.compare(ir.Le, half, x), upper, convert(x)), t)
 }

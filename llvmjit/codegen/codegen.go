@@ -53,12 +53,10 @@ type Module struct {
 func Generate(kernel *ir.Kernel, machine Machine) ([]Module, []ir.Report) {
 	shared := &unit{kernel: kernel, machine: machine, reports: numberReports(kernel), tasks: map[*ir.Instr]*task{}}
 	var tasks []*task
-	kernel.Body.Walk(func(in *ir.Instr) {
-		if in.Op == ir.Task {
-			shared.tasks[in] = layOutTask(in, len(tasks), kernel.Variant)
-			tasks = append(tasks, shared.tasks[in])
-		}
-	})
+	for number, in := range kernel.Tasks() {
+		shared.tasks[in] = layOutTask(in, number, kernel.Variant)
+		tasks = append(tasks, shared.tasks[in])
+	}
 	serial := newModule(shared)
 	entry := serial.entry(kernel.Body)
 	entry.emitBlock(kernel.Body)

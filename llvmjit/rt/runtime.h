@@ -16,7 +16,8 @@ typedef int32_t (*TiCode)(TiWorker *worker, void *frame, int64_t begin, int64_t 
 /* One for each parallel loop of a compiled kernel, kept from launch to launch. */
 typedef struct {
     TiCode code;
-    uint64_t history[3]; /* what the scheduler has learnt of the loop; zero at first */
+    uint64_t history[2]; /* what the scheduler has learnt of the loop; zero at first */
+    uint64_t cycles;     /* that its runs have taken, but for the very shortest */
 } TiLoop;
 
 typedef enum {

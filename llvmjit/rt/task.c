@@ -143,22 +143,12 @@ static int threads_worth_waking(const TiTask *task, TiLoop *loop, int available,
     return (int)TI_MIN(threads, (double)TI_MIN(pieces, available));
 }
 
-int32_t ti_run_task(TiWorker *worker, const TiTask *task) {
-    TiLaunch *launch = worker->run->launch;
-    TiLoop *loop = &launch->loops[task->loop];
-    worker->contended = 0;
-    use_the_targets_themselves(task, worker);
-    if (task->units <= 0) return 0;
-    if (task->bounded && (double)task->cycles * (double)task->units < UNTIMED && !eager) {
-        return loop->code(worker, task->frame, 0, task->units);
-    }
-
+static int32_t run_timed(TiWorker *worker, const TiTask *task, TiLoop *loop, uint64_t start) {
     uint64_t history = TI_PEEK(loop->history[UNIT_CYCLES]);
     double unit_cycles = history ? (double)history / 256 : (double)task->cycles;
     /* The estimate bounds a stretch too, in case the last launch happened to skip most of the work. */
     Plan plan = {task, loop->code, .stretch = 1 + (int64_t)(LONGEST_CHUNK / TI_MAX(unit_cycles, (double)task->cycles / 16))};
     int64_t begin = 0;
-    uint64_t start = ti_cycles();
     if (!task->bounded && !task->run && !eager && unit_cycles * (double)task->units < 2 * PER_THREAD) {
         /* It was short last time, or seems so, but only a sample can tell. */
         begin = 1 + task->units / 16;
@@ -166,10 +156,24 @@ int32_t ti_run_task(TiWorker *worker, const TiTask *task) {
         unit_cycles = 1 + (double)(ti_cycles() - start) / (double)begin;
     }
     if (unit_cycles * (double)task->units > 4 * PER_THREAD) ti_release(worker->run);
-    int threads = threads_worth_waking(task, loop, launch->threads, task->units - begin, unit_cycles);
+    int threads = threads_worth_waking(task, loop, worker->run->launch->threads, task->units - begin, unit_cycles);
     plan.threads = ti_pool_acquire(worker->run, threads);
     if (plan.threads > 1) return run_on_pool(&plan, worker, loop, begin, unit_cycles);
     if (run_units(&plan, worker, begin, task->units)) return 1;
     remember(loop, ti_cycles() - start, task->units);
     return 0;
+}
+
+int32_t ti_run_task(TiWorker *worker, const TiTask *task) {
+    TiLoop *loop = &worker->run->launch->loops[task->loop];
+    worker->contended = 0;
+    use_the_targets_themselves(task, worker);
+    if (task->units <= 0) return 0;
+    if (task->bounded && (double)task->cycles * (double)task->units < UNTIMED && !eager) {
+        return loop->code(worker, task->frame, 0, task->units);
+    }
+    uint64_t start = ti_cycles();
+    int32_t status = run_timed(worker, task, loop, start);
+    TI_POKE(loop->cycles, TI_PEEK(loop->cycles) + ti_cycles() - start);
+    return status;
 }

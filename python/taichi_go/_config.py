@@ -68,6 +68,7 @@ class Config:
     cpu_max_num_threads: int
     simd_width: int = 0  # 0 lets the compiler choose for each loop
     instruction_set: str = "native"
+    autotune: bool = True
     sparse_memory_MB: int = 0  # for the active blocks of each sparse tree; 0 is three quarters of the machine
     kernel_profiler: bool = False
     perf_map: bool = False

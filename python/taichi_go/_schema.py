@@ -127,6 +127,7 @@ class Options(TypedDict):
     check_nan: bool
     check_races: bool
     time_loops: bool
+    autotune: bool
     simd_width: int
     autodiff: str
     disabled_passes: str
@@ -270,12 +271,23 @@ class Backend(TypedDict):
     vector_bytes: int
 
 
+class Strategy(TypedDict):
+    """Go's ir.Strategy."""
+
+    way: str
+    lanes: int
+    on_trial: bool
+    rivals: int
+    gain: float
+
+
 class Variant(TypedDict):
     """Go's ir.Variant."""
 
     strided: bool
     overlap: bool
     extents: dict[int, int]
+    strategies: tuple[Strategy, ...]
 
 
 class Build(TypedDict):
@@ -320,6 +332,8 @@ class Code(TypedDict):
     entries: tuple[int, ...]
     reports: tuple[Report, ...]
     symbols: tuple[Symbol, ...]
+    strategies: tuple[Strategy, ...]
+    rivals: tuple[tuple[Strategy, ...], ...]
 
 
 class ArraySlots(TypedDict):

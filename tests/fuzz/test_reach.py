@@ -1,4 +1,4 @@
-"""The family `tiles` is only worth its time if its programs get the transformations that it is there to check."""
+"""A family is only worth its time if its programs get the transformations that it is there to check."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import pytest
 from numpy._core._multiarray_umath import __cpu_features__
 
 from . import campaign
-from .idioms import family, tiles
+from .idioms import family, ordered, tiles
 from .program import Configuration, Program
 from .sandbox import Sandbox
 
@@ -18,6 +18,9 @@ NOTES = {
     tiles.pivoting: ["is split around"],
     tiles.pixels: ["each cell are taken as part of the row", "in 16 bits"],
     tiles.resampling: [],
+    ordered.tangle: ["compares its addresses", "take turns", "comes out in the order"],
+    ordered.search: ["it can end early"],
+    ordered.uneven: ["takes the next iteration"],
 }
 NOTES_WITH_AVX2 = {tiles.resampling: ["with one load"], tiles.neighbourhood: ["in two pieces"]}
 
@@ -39,12 +42,15 @@ def sandbox():
         yield sandbox
 
 
-@pytest.mark.parametrize("idiom", tiles.IDIOMS, ids=lambda idiom: idiom.__name__)
+@pytest.mark.parametrize("idiom", [*tiles.IDIOMS, *ordered.IDIOMS], ids=lambda idiom: idiom.__name__)
 def test_an_idiom_reaches_its_transformations(sandbox, idiom):
     missing = set(NOTES[idiom] + NOTES_WITH_AVX2.get(idiom, []) * __cpu_features__.get("AVX2", False))
-    for seed in range(60):
+    for seed in range(200):
         if missing:
             program, _ = campaign.well_defined(campaign.Family(family({idiom: 1}), 0), seed, portable=False)
-            plan = sandbox.run(Explained(**vars(program)), Configuration({"fast_math": program.fast_math}), {})["plan"]
+            # Only timing or the dice ask for lanes that are refilled.
+            environment = {"TI_DISABLE_PASSES": f"random:{seed}"} if idiom is ordered.uneven else {}
+            configuration = Configuration({"fast_math": program.fast_math}, environment)
+            plan = sandbox.run(Explained(**vars(program)), configuration, {})["plan"]
             missing = {note for note in missing if note not in plan}
     assert not missing

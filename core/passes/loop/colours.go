@@ -5,6 +5,7 @@ import (
 
 	"github.com/taichi-go/taichi_go/core/index"
 	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/passes/scalar"
 	"github.com/taichi-go/taichi_go/core/types"
 )
 
@@ -12,6 +13,7 @@ import (
 // that are scheduled, and conditions with their invariants hoisted.
 func SkipOtherColour(k *ir.Kernel) {
 	var at index.Cursor
+	halved := false
 	at.Rewrite(k.Body, ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 		loop := in
 		if in.Op == ir.Task {
@@ -23,12 +25,16 @@ func SkipOtherColour(k *ir.Kernel) {
 			facts := at.Inside(loop, 0)
 			for _, required := range requirements(loop.Body()) {
 				if equation, known := facts.Equation(required, index.Of); known && required.X.Type == types.I32 && halve(&r.Builder, loop, equation) {
+					halved = true
 					break
 				}
 			}
 		}
 		return r.Keep(in)
 	}))
+	if halved {
+		scalar.Simplify(k) // or the dead test would count as work, and each spelling of it differently
+	}
 }
 
 // requirements returns what must hold for a block to do anything.

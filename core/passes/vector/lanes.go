@@ -14,13 +14,20 @@ type chooser struct {
 	target cost.Target
 	lanes  int
 	twins  map[*ir.Instr]*ir.Instr // for a loop with lanes that may be short, a copy without them
+	// strategies holds one for each parallel loop that may be timed.
+	strategies map[*ir.Instr]ir.Strategy
 }
 
 // ChooseLanes gives lanes to the Lockstep loops that the cost model says gain most, and a partial result in each lane
 // to their reductions. Of loops that nest, at most one has lanes. All loops of one task have the same width, and so do
 // all those of the serial code. It leaves the stage Lanes, with shapes.
 func ChooseLanes(k *ir.Kernel, target cost.Target) {
-	c := chooser{k, target, target.Lanes(k.Options), map[*ir.Instr]*ir.Instr{}}
+	c := &chooser{k, target, target.Lanes(k.Options), map[*ir.Instr]*ir.Instr{}, map[*ir.Instr]ir.Strategy{}}
+	for number, task := range k.Tasks() {
+		if strategy := k.Variant.Strategy(number); isTunable(k, task) || strategy.Way != ir.Modelled {
+			c.strategies[task.TaskLoop()] = strategy
+		}
+	}
 	c.within(k.Body)
 	cleanups := 0
 	ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
@@ -104,7 +111,7 @@ func reduceInLanes(b *ir.Builder, loop *ir.Instr, cleansUp bool) {
 	combine()
 }
 
-func (c chooser) within(b *ir.Block) {
+func (c *chooser) within(b *ir.Block) {
 	for _, in := range b.Instrs {
 		if in.Op == ir.For && in.Loop().Lockstep {
 			c.choose(in)
@@ -116,14 +123,14 @@ func (c chooser) within(b *ir.Block) {
 	}
 }
 
-func (c chooser) estimate(loop *ir.Instr) float64 {
+func (c *chooser) estimate(loop *ir.Instr) float64 {
 	inferShapes(loop)
 	return c.target.Loop(loop)
 }
 
 // choose gives a loop lanes if that is cheaper than the best that can be done for the loops inside it.
-func (c chooser) choose(loop *ir.Instr) {
-	options, tuned := loop.Loop(), loop.IsParallel() && c.kernel.Options.Lanes == 0
+func (c *chooser) choose(loop *ir.Instr) {
+	options, widens := loop.Loop(), loop.IsParallel() && c.kernel.Options.Lanes == 0
 	if why := whyOneLane(loop, c.lanes); why != "" {
 		options.Why = why
 		c.within(loop.Body())
@@ -141,11 +148,24 @@ func (c chooser) choose(loop *ir.Instr) {
 			inner = append(inner, in)
 		}
 	})
-	if best != nil && (with < c.estimate(loop) || options.Vectorize == ir.Always || c.kernel.Options.Lanes > 0 && len(inner) == 0) {
-		if become(loop, best); tuned {
+	strategy, tunable := c.strategies[loop]
+	without, way := c.estimate(loop), ir.Inner
+	if best != nil && tunable {
+		defer func() {
+			loop.Loop().Rivals = c.rivalsOf(loop, way, with, without)
+			noteMeasurement(loop.Loop(), strategy)
+		}()
+	}
+	pays := strategy.Way == ir.Modelled && with < without || strategy.Way == ir.Outer || strategy.Way == ir.Refilled
+	if best != nil && (pays || options.Vectorize == ir.Always || c.kernel.Options.Lanes > 0 && len(inner) == 0) {
+		if become(loop, best); strategy.Lanes > 1 && whyOneLane(loop, strategy.Lanes) == "" {
+			loop.Loop().Lanes = strategy.Lanes
+		} else if widens {
 			c.widen(loop)
 		}
-		c.twins[loop] = twin
+		if way, c.twins[loop] = ir.Outer, twin; strategy.Way == ir.Refilled && refill(loop) {
+			way = ir.Refilled
+		}
 		return
 	}
 	switch {
@@ -155,7 +175,7 @@ func (c chooser) choose(loop *ir.Instr) {
 	default:
 		options.Why = "lanes would be slower: few iterations, or scattered accesses and little arithmetic"
 	}
-	if inferShapes(loop); tuned {
+	if inferShapes(loop); widens {
 		registers := cost.RegistersForRows(inner)
 		for _, in := range inner {
 			in.Loop().Lanes *= registers
@@ -164,7 +184,7 @@ func (c chooser) choose(loop *ir.Instr) {
 }
 
 // withLanes returns a copy of a loop with lanes, in the cheapest form that keeps its order, and its cycles; or nil.
-func (c chooser) withLanes(loop *ir.Instr) (best *ir.Instr, least float64) {
+func (c *chooser) withLanes(loop *ir.Instr) (best *ir.Instr, least float64) {
 	for _, keepOrder := range []func(*hazards) bool{splitOrdered, compareAddresses} {
 		plan := ir.NewCloner().Instr(loop)
 		plan.Loop().Lanes = c.lanes
@@ -195,15 +215,13 @@ func become(loop, copied *ir.Instr) {
 	})
 }
 
-func (c chooser) widen(loop *ir.Instr) {
+func (c *chooser) widen(loop *ir.Instr) {
 	if width := loop.Loop().Width; width > 0 && whyOneLane(loop, width) == "" {
 		loop.Loop().Lanes = width
 		return
 	}
-	extent, known := ir.Extent(loop, len(loop.Body().Params)-1)
 	for range c.target.Doublings(loop) {
-		lanes := 2 * loop.Loop().Lanes
-		if ragged := known && extent%int64(lanes) != 0 && extent < 8*int64(lanes); !ragged && whyOneLane(loop, lanes) == "" {
+		if lanes := 2 * loop.Loop().Lanes; cost.Fills(loop, lanes) && whyOneLane(loop, lanes) == "" {
 			loop.Loop().Lanes = lanes
 		}
 	}

@@ -107,7 +107,7 @@ func (s *inference) store(in *ir.Instr) {
 	v := in.Var()
 	depth, declared := s.depthOf[v]
 	between := s.open[depth:]
-	if !declared || slices.ContainsFunc(between, func(c *ir.Instr) bool { return c.Op == ir.Task }) {
+	if !declared || v.Joint || slices.ContainsFunc(between, func(c *ir.Instr) bool { return c.Op == ir.Task }) {
 		return // all lanes and threads share the variable
 	}
 	if slices.ContainsFunc(between, isInOrder) {

@@ -141,6 +141,7 @@ class Session:
                 "check_nan": bool(config.check_nan),
                 "check_races": bool(config.check_races),
                 "time_loops": bool(config.kernel_profiler),
+                "autotune": bool(config.autotune),
                 "simd_width": int(config.simd_width),
                 "autodiff": self.autodiff,
                 "disabled_passes": os.environ.get("TI_DISABLE_PASSES", ""),

@@ -1,6 +1,5 @@
 """An instance of a kernel: its program for one set of templates and array types, and the code built from that."""
 
-import weakref
 from typing import Any
 
 import numpy as np
@@ -10,17 +9,9 @@ from taichi_go._config import Config
 from taichi_go._errors import TaichiRuntimeTypeError
 from taichi_go._extension import Handle
 from taichi_go._frontend import Transformed
-from taichi_go._launch import backend, perf_map, routes, tensors, timings
+from taichi_go._launch import routes, tensors, variants
 from taichi_go._launch.arguments import Arguments
 from taichi_go._launch.context import LaunchContext
-from taichi_go._launch.reports import Reporter
-
-_VIEWS_TO_PRINT = {
-    "print_ir": "lowered_ir",
-    "print_kernel_llvm_ir": "llvm_ir",
-    "print_kernel_llvm_ir_optimized": "llvm_ir",
-    "print_kernel_asm": "asm",
-}
 
 
 class Instance:
@@ -31,16 +22,12 @@ class Instance:
         self.trees = transformed.trees
         self.places = transformed.places
         self.held = transformed.held
-        self._exceptions = transformed.exceptions
         self.watchers: list[Any] = []
-        self._pack_results = transformed.pack_results
-        self._config = config
-        self._label = label
-        self._last_stream = last_stream
         self._signature_text: str = self.program.call("Signature")
         self._signature: Handle = self._parse_signature()
         self.table: _schema.Signature = _messages.unpack(self._signature_text)
-        self._executables: dict[str, _native.Executable] = {}  # by the repr of a variant
+        self._maker = variants.Maker(transformed, self.table, config, last_stream, label)
+        self._built: dict[str, variants.Built] = {}  # by the repr of a variant
 
     @property
     def signature(self) -> Handle:
@@ -73,38 +60,16 @@ class Instance:
 
     def can_run(self, variant: _schema.Variant) -> bool:
         """Tells whether a variant is built or can be: in a forked child, the parent's program is out of reach."""
-        return repr(variant) in self._executables or not self.program.is_stale
+        return repr(variant) in self._built or not self.program.is_stale
+
+    def built(self, variant: _schema.Variant) -> variants.Built:
+        """Returns a variant, building it on first need."""
+        key = repr(variant)
+        return self._built.get(key) or self._built.setdefault(key, variants.Built(self._maker, variant))
 
     def executable(self, variant: _schema.Variant) -> _native.Executable:
-        """Returns a variant's code, building it on first need."""
-        key = repr(variant)
-        return self._executables.get(key) or self._executables.setdefault(key, self._build(variant))
-
-    def _build(self, variant: _schema.Variant) -> _native.Executable:
-        with timings.stage(self.table["kernel"], "back end"):
-            code, built = backend.build(self.program, variant, self._config)
-        if self._config.perf_map:
-            perf_map.append(self._label, built["symbols"])
-        reporter = Reporter(built["reports"], self._label, self._exceptions)
-        reporter.show_compiler_warnings()
-        executable = _native.Executable(
-            body=built["entries"][0],
-            loops=list(built["entries"][1:]),
-            threads=self._config.cpu_max_num_threads,
-            slot_count=self.table["slot_count"],
-            stream_slot=self.table["stream_slot"] if self.table["uses_random"] else -1,
-            replays=self.table["is_gradient"],
-            last_stream=self._last_stream,
-            results=[(result["slot"], result["type"][0]) for result in self.table["results"]],
-            pack_results=self._pack_results,
-            report_count=len(built["reports"]),
-            reporter=reporter,
-            footprints=[tuple(footprint.values()) for footprint in self.table["footprints"]],
-        )
-        weakref.finalize(executable, backend.retire, code).atexit = False
-        for view in dict.fromkeys(view for option, view in _VIEWS_TO_PRINT.items() if getattr(self._config, option)):
-            print(backend.show(self.program, variant, self._config, view))
-        return executable
+        """Returns a variant's code."""
+        return self.built(variant).executable
 
 
 class CompiledKernel:
@@ -159,4 +124,4 @@ class CompiledKernel:
         return self._show("explain")
 
     def _show(self, view: str) -> str:
-        return backend.show(self._instance.program, self._variant, self._instance._config, view)
+        return self._instance.built(self._variant).show(view)

@@ -23,12 +23,18 @@ _WORD, _DOUBLE = struct.Struct("Q"), struct.Struct("d")
 class Reporter:
     """Speaks for one `_native.Executable`, which calls it with the GIL held."""
 
-    def __init__(self, reports: Sequence[_schema.Report], kernel_name: str, exceptions: Sequence[Any]) -> None:
+    def __init__(
+        self,
+        reports: Sequence[_schema.Report],
+        kernel_name: str,
+        exceptions: Sequence[Any],
+        warned_lines: set[tuple[str, int]],
+    ) -> None:
         self._kernel_name = kernel_name
         self._lap_starts: dict[int, int] = {}  # in nanoseconds, by thread
         self._reports = reports
         self._exceptions = exceptions
-        self._warned_lines: set[tuple[str, int]] = set()
+        self._warned_lines = warned_lines  # shared with the other plans of the same kernel
 
     def show_prints(self, records: bytes) -> None:
         """Writes out a run of prints, each a report number, a count and that many values."""

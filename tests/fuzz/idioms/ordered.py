@@ -106,4 +106,32 @@ def search(sketch):
     return sketch.loop({"i": (0, count)}, ["at = -1", "n = 0", *inner, f"{found}[i] += at * 100 + n"])
 
 
-IDIOMS = {tangle: 3, search: 1}
+def uneven(sketch):
+    """Free iterations around loops of very unequal length, so that a lane may take the next when its own has ended."""
+    dice, count = sketch.dice, min(sketch.length(), 300)
+    data, out = sketch.buffer((count,), I32), sketch.buffer((count,), I32)
+
+    def work():
+        term = dice.choice(["a", "b", "i", f"{data}[(a + i) % {count}]", "v[a % 3]"])
+        simple = [f"{dice.choice('ab')} = (a * 3 + b + {term}) % 41", f"v[b % 3] = {term}", f"total += {term} % 5"]
+        return dice.choice([*simple, simple[0], f"{out}[i] += {term} % 7"])
+
+    def jump(choices):
+        return [f"if {dice.choice('ab')} % {dice.choice([5, 13])} == 1:", f"    {dice.choice(choices)}"] * dice.chance(0.4)
+
+    def nest(depth):
+        body = [work(), *jump(["break", "continue"]), *(nest(depth + 1) if depth < 2 and dice.chance(0.4) else []), work()]
+        if dice.chance(0.5):
+            lines = [f"for k{depth} in range({dice.choice(['0', 'i % 3'])}, {dice.choice('abi')} % 7):", *indent(body)]
+            lines.append(f"    b += k{depth}")
+        else:
+            lines = [f"n{depth} = a % 9", f"while n{depth} > 0:", *indent([f"n{depth} -= 1", *body])]
+        branch = dice.choice([[], [], ["if b % 3 > 0:"], ["if i % 4 == 0:", f"    {work()}", "else:"]])
+        return [*branch, *indent(lines)] if branch else lines
+
+    start = [f"a = {data}[i]", "b = i % 29", "v = ti.Vector([1, 2, 3])", "v[i % 3] = i"]
+    body = [*start, *jump(["continue"]), *nest(0), *nest(1) * dice.chance(0.3), f"{out}[i] += a + b + v.sum()"]
+    return ["total = 0", *sketch.loop({"i": (0, count)}, body), f"{data}[0] = total"]
+
+
+IDIOMS = {tangle: 3, search: 1, uneven: 1.5}
