@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/taichi-go/taichi_go/bindings/schema"
-	"github.com/taichi-go/taichi_go/core/diag"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/launch"
 	"github.com/taichi-go/taichi_go/core/passes"
@@ -132,11 +131,10 @@ func (p *Program) Show(backend *Backend, variant, instructionSet, view string) (
 // Table returns a schema.Code.
 func (c *Code) Table() (table string, err error) {
 	defer guard(&err)
-	record := schema.Code{Entries: c.code.Entries, Symbols: c.symbols, Strategies: c.code.Strategies, Rivals: c.code.Rivals}
-	for _, r := range c.code.Reports {
-		record.Reports = append(record.Reports, schema.Report{Kind: r.Kind, Raises: diag.ClassOf(r.Kind), Parts: r.Parts, Site: r.Site})
-	}
-	return schema.Pack(record), nil
+	return schema.Pack(schema.Code{
+		Entries: c.code.Entries, Reports: schema.Reports(c.code.Reports), Symbols: c.symbols,
+		Strategies: c.code.Strategies, Rivals: c.code.Rivals,
+	}), nil
 }
 
 // Release frees the code, which nothing may run any more.

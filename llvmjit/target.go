@@ -27,7 +27,7 @@ type instructionSet struct {
 	implied      bool // by the architecture, so a processor need not list the features
 }
 
-// The sets of x86-64 are the levels 2, 3 and 4 of its ABI.
+// The sets of x86-64 are the levels of its ABI.
 const (
 	level2 = "+cx16,+popcnt,+sahf,+sse3,+ssse3,+sse4.1,+sse4.2"
 	level3 = level2 + ",+avx,+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe"
@@ -35,6 +35,7 @@ const (
 )
 
 var instructionSets = []instructionSet{
+	{"sse2", llvm.X86, "x86-64", "+sse2", true},
 	{"sse4.2", llvm.X86, "x86-64-v2", level2, false},
 	{"avx2", llvm.X86, "x86-64-v3", level3, false},
 	{"avx512", llvm.X86, "x86-64-v4", level4, false},

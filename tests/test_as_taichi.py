@@ -114,19 +114,13 @@ def test_the_kind_of_derivative_to_clear_can_be_chosen(fresh):
     assert (x.grad[1], x.dual[1]) == (1, 0)
 
 
-@pytest.mark.parametrize(
-    "use", [lambda: ti.graph.GraphBuilder(), lambda: ti.Texture(ti.Format.r32f, (4, 4)), lambda: ti.Mesh.load_meta("")]
-)
+@pytest.mark.parametrize("use", [lambda: ti.aot.GfxRuntime140({}, []), lambda: ti.Mesh.load_meta("")])
 def test_unsupported_features_say_so_when_used(use):
     with pytest.raises(NotImplementedError, match="is not supported"):
         use()
 
 
 def test_gpu_only_kernels_can_be_defined(fresh):
-    @ti.kernel
-    def draw(image: ti.types.rw_texture(num_dimensions=2, fmt=ti.Format.rgba8, lod=0)):
-        image.store(ti.Vector([0, 0]), ti.Vector([0.0] * 4))
-
     @ti.kernel
     def synchronise():
         ti.simt.block.sync()

@@ -45,16 +45,9 @@ static int serve(TiLaunch *launch, const uint64_t *prints, size_t words) {
 
 static const TiHost python_host = {release_gil, serve};
 
-// The finaliser of SplitMix64.
-static uint64_t mix(uint64_t x) {
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-    x = (x ^ x >> 27) * 0x94d049bb133111eb;
-    return x ^ x >> 31;
-}
-
 static uint64_t choose_stream(PyObject *last_stream, bool replays) {
     uint64_t *last = (uint64_t *)PyByteArray_AS_STRING(last_stream);
-    if (!replays && !must_replay) *last = mix(mix(random_seed) + ++random_launches * 0x9e3779b97f4a7c15);
+    if (!replays && !must_replay) *last = ti_stream(random_seed, ++random_launches);
     return *last;
 }
 

@@ -2,7 +2,7 @@
 #include "native.h"
 
 static int (*const parts[])(PyObject *) = {
-    add_cells, add_dispatcher, add_executable, add_host, add_numbers, add_pages, add_route, add_sparse, add_go_runtime, add_visits,
+    add_callback, add_cells, add_dispatcher, add_executable, add_host, add_numbers, add_pages, add_route, add_sparse, add_go_runtime, add_visits,
 };
 
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "taichi_go._native", .m_size = -1};

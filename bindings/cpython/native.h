@@ -13,6 +13,7 @@
 #endif
 
 // Each file adds its functions and types to the module, and returns -1 on failure.
+int add_callback(PyObject *module);
 int add_cells(PyObject *module);
 int add_dispatcher(PyObject *module);
 int add_executable(PyObject *module);

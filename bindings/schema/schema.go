@@ -15,7 +15,10 @@ import (
 	"github.com/taichi-go/taichi_go/core/layout"
 	"github.com/taichi-go/taichi_go/core/transform"
 	"github.com/taichi-go/taichi_go/core/transform/wire"
+	"github.com/taichi-go/taichi_go/core/types"
 	"github.com/taichi-go/taichi_go/llvmjit"
+	"github.com/taichi-go/taichi_go/llvmjit/codegen"
+	"github.com/taichi-go/taichi_go/llvmjit/export"
 	"github.com/taichi-go/taichi_go/llvmjit/llvm"
 	"github.com/taichi-go/taichi_go/pyfront/marshal"
 )
@@ -38,10 +41,20 @@ var records = []reflect.Type{
 	reflect.TypeFor[Backend](),
 	reflect.TypeFor[Build](),
 	reflect.TypeFor[Code](),
+	reflect.TypeFor[codegen.Launcher](),
 
 	reflect.TypeFor[launch.Signature](),
 	reflect.TypeFor[launch.Array](),
 	reflect.TypeFor[Launch](),
+
+	reflect.TypeFor[export.Platform](),
+	reflect.TypeFor[export.Toolchain](),
+	reflect.TypeFor[export.Kernel](),
+	reflect.TypeFor[AddedKernel](),
+	reflect.TypeFor[export.Function](),
+	reflect.TypeFor[export.Field](),
+	reflect.TypeFor[export.Order](),
+	reflect.TypeFor[export.Recipe](),
 }
 
 type constant struct {
@@ -58,7 +71,15 @@ var constants = []constant{
 	{"MAX_AXES", layout.MaxAxes, "The greatest rank of a field."},
 	{"MAX_EXTENT", layout.MaxExtent, "The most indices on one axis."},
 	{"INSTRUCTION_SETS", llvmjit.InstructionSets(), "What kernels may be held to."},
+	{"CONVERSIONS", conversions(), "Each scalar type, and how printf shows it by default."},
 	{"MAX_CONTAINER_DEPTH", transform.MaxContainerDepth, "How deeply Python values may hold one another."},
+}
+
+func conversions() (pairs []string) {
+	for t := types.U1; t <= types.F64; t++ {
+		pairs = append(pairs, t.String()+" "+ir.Part{Type: t}.Conversion())
+	}
+	return pairs
 }
 
 // Backend describes the LLVM in use, and the processor.
@@ -118,6 +139,20 @@ type Launch struct {
 	Slots   []byte        `json:"slots"`
 	Variant ir.Variant    `json:"variant"`
 	Route   *launch.Route `json:"route"` // nil if none was asked for, or there is none
+}
+
+// AddedKernel is a kernel of an export.Module.
+type AddedKernel struct {
+	Number   int      `json:"number"`
+	Warnings []Report `json:"warnings"`
+}
+
+// Reports describes what code means by each number.
+func Reports(reports []ir.Report) (described []Report) {
+	for _, r := range reports {
+		described = append(described, Report{Kind: r.Kind, Raises: diag.ClassOf(r.Kind), Parts: r.Parts, Site: r.Site})
+	}
+	return described
 }
 
 // Pack returns a record as a message for gopy, which carries only text and so gets base64.

@@ -202,6 +202,19 @@ type Part struct {
 	Choices []string `json:"choices,omitempty"`
 }
 
+// Conversion returns the Format of a number, or else its type's default.
+func (p Part) Conversion() string {
+	switch {
+	case p.Format != "":
+		return p.Format
+	case p.Type == types.F64:
+		return "%.12f"
+	case p.Type.IsFloat():
+		return "%f"
+	}
+	return "%d"
+}
+
 // Words returns the parts of a message without holes.
 func Words(text string) []Part { return []Part{{Text: text}} }
 

@@ -118,24 +118,24 @@ func (c *Context) variant(conditions []ArrayCondition) ir.Variant {
 
 func (c *Context) arrayConditions() []ArrayCondition {
 	var conditions []ArrayCondition
-	var records []string
+	var added []*ArraySlots
 	add := func(slots, twin *ArraySlots) {
 		array := c.arrays[slots.Slot]
 		condition := array.condition(slots)
 		condition.Twin = twin.Slot
 		for _, tree := range c.signature.Trees {
-			if start := c.slots[tree.Slot]; slots.Written || tree.Written {
+			if start := c.slots[tree.Slot]; slots.RivalsTree(tree) {
 				memory := span{start, start + uint64(tree.Size)}
 				condition.Neighbours = append(condition.Neighbours, Neighbour{-1, start, memory.end, array.span().meets(memory)})
 			}
 		}
-		for number, earlier := range conditions {
-			if (slots.Written || earlier.Writable) && (slots.Record == "" || slots.Record != records[number]) {
+		for number, earlier := range added {
+			if slots.Rivals(earlier) {
 				meets := array.span().meets(c.arrays[earlier.Slot].span())
 				condition.Neighbours = append(condition.Neighbours, Neighbour{Array: number, Meets: meets})
 			}
 		}
-		conditions, records = append(conditions, condition), append(records, slots.Record)
+		conditions, added = append(conditions, condition), append(added, slots)
 	}
 	for _, p := range c.signature.Params {
 		if p.Array != nil {

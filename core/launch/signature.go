@@ -46,6 +46,14 @@ type ArraySlots struct {
 	MayBeUnaligned bool `json:"may_be_unaligned"`
 }
 
+// Rivals reports whether a launch needs ir.Variant.Overlap if the memory of two arrays meets.
+func (a *ArraySlots) Rivals(other *ArraySlots) bool {
+	return (a.Written || other.Written) && (a.Record == "" || a.Record != other.Record)
+}
+
+// RivalsTree is Rivals for a tree.
+func (a *ArraySlots) RivalsTree(tree Tree) bool { return a.Written || tree.Written }
+
 // Tree locates a tree of fields.
 type Tree struct {
 	Slot    int   `json:"slot"`

@@ -3,6 +3,7 @@ package transform
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/taichi-go/taichi_go/core/diag"
 	"github.com/taichi-go/taichi_go/core/ir"
@@ -19,6 +20,11 @@ func (t *ASTTransformer) arrayAttribute(a *array, name string) Value {
 		return Tuple(mapped(a.shapeNow(), extentValue)...)
 	case "ndim":
 		return int64(a.rank())
+	}
+	if a.methods != nil {
+		return t.ownMethod(a, name)
+	}
+	switch name {
 	case "size":
 		return t.size(a)
 	case "T":
@@ -40,6 +46,16 @@ func (t *ASTTransformer) arrayAttribute(a *array, name string) Value {
 		return a.of(bufferCells(a.memory.buffer.Grad))
 	}
 	return t.requireMethod("ndarray", name, a, slices.Clone(arrayProperties))
+}
+
+// ownMethod binds a method of an array that has its own, and none of an ndarray's.
+func (t *ASTTransformer) ownMethod(a *array, name string) Value {
+	methods := t.methodsIn(a.methods)
+	if k, found := methods.find(name); found {
+		return &Bound{methods.Values[k], a}
+	}
+	names := mapped(methods.Keys, func(key Value) string { return key.(string) })
+	panic(t.mistake(diag.Syntax, "%q has no attribute %q. With its annotation it has %s and shape.", a.name, name, strings.Join(names, ", ")))
 }
 
 // heldAttribute leaves to Python what it knows of an ndarray, so that the shape is a constant, as a field's is.

@@ -19,6 +19,7 @@ type cells struct {
 	members *Struct  // of records, instead of memory: the cells of each member
 	formula *formula // instead of memory
 	isList  bool     // of Python's, whose + and * are not arithmetic
+	methods Value    // see ArrayType
 }
 
 // array is some cells, or a view of them. A view is only arithmetic on indices, so the IR never sees one.

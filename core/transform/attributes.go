@@ -163,7 +163,7 @@ func (t *ASTTransformer) structAttribute(s *Struct, name string) Value {
 	}
 	candidates := slices.Clone(s.Names)
 	if s.Methods != nil {
-		methods := t.methodsOf(s)
+		methods := t.methodsIn(s.Methods)
 		if k, found := methods.find(name); found {
 			if methods.Values[k] == nil {
 				return t.subscript(t.python(Builtin("struct_attribute"), s.Methods, name, s), int64(0))
@@ -186,11 +186,11 @@ func (t *ASTTransformer) structAttribute(s *Struct, name string) Value {
 	panic(t.noAttribute(s, name, candidates))
 }
 
-// methodsOf maps the name of each plain method of a struct to its function, and that of anything else to None.
-func (t *ASTTransformer) methodsOf(s *Struct) *Dict {
-	key := attribute{s.Methods, ""}
+// methodsIn maps the name of each plain method in a mapping to its function, and that of anything else to None.
+func (t *ASTTransformer) methodsIn(mapping Value) *Dict {
+	key := attribute{mapping, ""}
 	if t.attributes[key] == nil {
-		t.attributes[key] = t.python(Builtin("struct_methods"), s.Methods)
+		t.attributes[key] = t.python(Builtin("struct_methods"), mapping)
 	}
 	return t.dict(t.attributes[key])
 }

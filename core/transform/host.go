@@ -106,7 +106,8 @@ type ArrayType struct {
 	Rank         int // negative if open
 	NeedsGrad    bool
 	Clamp        bool
-	Interleaved  bool // with the other members of its records
+	Interleaved  bool  // with the other members of its records
+	Methods      Value // a mapping, or None: functions that take the array first, as a texture has
 }
 
 // Template is ti.template().

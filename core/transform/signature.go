@@ -133,7 +133,9 @@ func (t *ASTTransformer) declCells(name string, binding Value, record string) *c
 	if spec.Interleaved {
 		t.kernel.Params[len(t.kernel.Params)-1].Record = record
 	}
-	return bufferCells(buffer)
+	declared := bufferCells(buffer)
+	declared.methods = spec.Methods
+	return declared
 }
 
 func (t *ASTTransformer) matrixElement(m *MatrixType) types.Type {

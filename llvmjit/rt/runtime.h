@@ -76,6 +76,16 @@ struct TiLaunch {
  * either, unless that launch is waiting for this thread. */
 TiStatus ti_launch(TiLaunch *launch);
 
+/* The finaliser of SplitMix64. */
+static inline uint64_t ti_mix(uint64_t x) {
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+    x = (x ^ x >> 27) * 0x94d049bb133111eb;
+    return x ^ x >> 31;
+}
+
+/* The key of the random numbers of a launch, which is counted from 1 among those that draw any. */
+static inline uint64_t ti_stream(uint64_t seed, uint64_t launch) { return ti_mix(ti_mix(seed) + launch * 0x9e3779b97f4a7c15); }
+
 /* The memory that the process can have, of which tapes and private copies take only a share. It is the machine's,
  * unless the host knows of a lower limit, such as a container's. */
 int64_t ti_memory_limit(void);

@@ -18,6 +18,9 @@ bool ti_thread_run(TiRoutine main, void *argument, size_t stack_bytes);
 
 void ti_thread_yield(void);
 
+/* The processors that this process may use: at least 1. */
+int ti_usable_processors(void);
+
 /* Has a routine called when this thread ends. It replaces the last one that the thread gave. */
 void ti_on_thread_exit(TiRoutine routine, void *argument);
 

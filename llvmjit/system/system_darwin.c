@@ -66,3 +66,5 @@ bool ti_memory_discard(void *start, size_t bytes) {
 void ti_memory_expect(void *start, size_t bytes, TiUse use) { (void)start, (void)bytes, (void)use; }
 
 TiRoom ti_room(void) { return (TiRoom){INT64_MAX, INT64_MAX}; }
+
+int ti_usable_processors(void) { return (int)sysconf(_SC_NPROCESSORS_ONLN); }

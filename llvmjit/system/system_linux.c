@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -69,4 +70,16 @@ TiRoom ti_room(void) {
     room = (TiRoom){left_of(room.addresses, mapped), left_of(room.writable, data)};
     if (room.writable > room.addresses) room.writable = room.addresses;
     return room;
+}
+
+int ti_usable_processors(void) {
+    cpu_set_t allowed;
+    long count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
+    /* A container sees its own control group at the root. */
+    FILE *limit = fopen("/sys/fs/cgroup/cpu.max", "re");
+    long quota, period;
+    if (limit && fscanf(limit, "%ld %ld", &quota, &period) == 2 && period > 0 && quota / period < count)
+        count = (quota + period - 1) / period;
+    if (limit) fclose(limit);
+    return count > 1 ? (int)count : 1;
 }

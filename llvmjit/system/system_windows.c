@@ -147,3 +147,10 @@ const char *ti_library_path(const void *address) {
     DWORD flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
     return GetModuleHandleExW(flags, address, &library) && GetModuleFileNameW(library, wide, PATH_UNITS) ? narrowed(wide) : "";
 }
+
+/* Threads stay in the group of their process, which has at most 64 processors. */
+int ti_usable_processors(void) {
+    DWORD_PTR allowed = 0, all;
+    GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
+    return allowed ? __builtin_popcountll(allowed) : (int)GetActiveProcessorCount(0);
+}

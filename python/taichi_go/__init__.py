@@ -136,12 +136,14 @@ from taichi_go.types import (  # fmt: skip
 )
 from taichi_go.types._annotations import TemplateHint as Template
 from taichi_go.types._struct_type import dataclass
+from taichi_go.types._texture_type import Format
 
 # Loaded on first use, to keep `import taichi_go` fast: submodules, and names with the module that defines each.
-_LAZY_MODULES = {"ad", "algorithms", "linalg", "profiler", "math", "sparse", "tools", "ui"}
+_LAZY_MODULES = {"ad", "algorithms", "aot", "graph", "linalg", "profiler", "math", "sparse", "tools", "ui"}
 _LAZY_NAMES = {
     **dict.fromkeys(("eig", "polar_decompose", "solve", "svd", "sym_eig"), "_decompositions"),
     "randn": "_randn",
+    "Texture": "_textures",
     **dict.fromkeys(("jax_function", "torch_function"), "_frameworks"),
     "GUI": "ui.gui",
     "hex_to_rgb": "ui.gui",
@@ -149,10 +151,11 @@ _LAZY_NAMES = {
 }
 
 if _TYPE_CHECKING:  # The same, for editors and for the check of layers.
-    from taichi_go import ad, algorithms, linalg, math, profiler, sparse, tools, ui
+    from taichi_go import ad, algorithms, aot, graph, linalg, math, profiler, sparse, tools, ui
     from taichi_go._decompositions import eig, polar_decompose, solve, svd, sym_eig
     from taichi_go._frameworks import jax_function, torch_function
     from taichi_go._randn import randn
+    from taichi_go._textures import Texture
     from taichi_go.ui.gui import GUI, hex_to_rgb, rgb_to_hex
 
 

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from taichi_go import _run, _upkeep_commands, _visual_commands
+from taichi_go import _export_command, _run, _upkeep_commands, _visual_commands
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -14,6 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="command")
     _add_run_command(commands)
     _visual_commands.add_example_command(commands)
+    _export_command.add_command(commands)
     _upkeep_commands.add_commands(commands)
     options = parser.parse_args(arguments)
     return options.handler(options)

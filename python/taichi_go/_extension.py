@@ -18,7 +18,10 @@ from . import _errors, _forks, _limits, _messages, _native, _system
 _RESERVED_BYTES = 1300 << 20  # by Go as it starts, and never written
 _COMPILING_BYTES = 512 << 20  # for a thread's stacks and arenas, and the largest kernel that the front end accepts
 _CALLING_BYTES = 72 << 20  # for one more of Go's arenas
-_COMPILING_CALLS = {"Transform", "OpenBackend", "BorrowBackend", "Program_Build", "Program_Show"}
+_COMPILING_CALLS = {
+    *("Transform", "OpenBackend", "BorrowBackend", "Program_Build", "Program_Show", "Program_Callback"),
+    *("Export_AddKernel", "Export_Write"),
+}
 _ROOMY_BYTES = 8 << 30
 _STARTING_THREADS = 6
 

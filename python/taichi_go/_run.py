@@ -10,17 +10,18 @@ from types import ModuleType, TracebackType
 from taichi_go import _alias
 
 
-def run_script(path: str, arguments: Sequence[str]) -> None:
-    """Run a file as `__main__`."""
+def run_script(path: str, arguments: Sequence[str], name: str = "__main__") -> ModuleType:
+    """Run a file as the module of that name, and return the module."""
     sys.argv[:] = [path, *arguments]
     if sys.path and not getattr(sys.flags, "safe_path", False):
         sys.path[0] = os.path.dirname(os.path.realpath(path))
     _alias.install()
     # Unlike runpy, leave the module in place afterwards: threads, exit handlers and pickles may still need it.
-    loader = SourceFileLoader("__main__", os.path.abspath(path))
-    main = sys.modules["__main__"] = ModuleType("__main__")
+    loader = SourceFileLoader(name, os.path.abspath(path))
+    main = sys.modules[name] = ModuleType(name)
     vars(main).update(__file__=loader.path, __loader__=loader)
     exec(compile(loader.get_data(loader.path), loader.path, "exec", dont_inherit=True), vars(main))
+    return main
 
 
 def run_module(name: str, arguments: Sequence[str]) -> None:

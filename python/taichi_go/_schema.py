@@ -33,12 +33,28 @@ MAX_EXTENT = 2147483647
 """The most indices on one axis."""
 INSTRUCTION_SETS = (
     "native",
+    "sse2",
     "sse4.2",
     "avx2",
     "avx512",
     "neon",
 )
 """What kernels may be held to."""
+CONVERSIONS = (
+    "u1 %d",
+    "i8 %d",
+    "i16 %d",
+    "i32 %d",
+    "i64 %d",
+    "u8 %d",
+    "u16 %d",
+    "u32 %d",
+    "u64 %d",
+    "f16 %f",
+    "f32 %f",
+    "f64 %.12f",
+)
+"""Each scalar type, and how printf shows it by default."""
 MAX_CONTAINER_DEPTH = 100
 """How deeply Python values may hold one another."""
 
@@ -336,6 +352,14 @@ class Code(TypedDict):
     rivals: tuple[tuple[Strategy, ...], ...]
 
 
+class Launcher(TypedDict):
+    """Go's codegen.Launcher."""
+
+    function: int
+    context: int
+    slots: tuple[int, ...]
+
+
 class ArraySlots(TypedDict):
     """Go's launch.ArraySlots."""
 
@@ -450,3 +474,119 @@ class Launch(TypedDict):
     slots: bytes
     variant: Variant
     route: Route | None
+
+
+class Platform(TypedDict):
+    """Go's export.Platform."""
+
+    target: str
+    instruction_sets: tuple[str, ...]
+
+
+class Toolchain(TypedDict):
+    """Go's export.Toolchain."""
+
+    triple: str
+    is_cross: bool
+
+
+class RaisedArgument(TypedDict):
+    """Go's export.RaisedArgument."""
+
+    text: str
+    parts: int
+
+
+class Raised(TypedDict):
+    """Go's export.Raised."""
+
+    name: str
+    arguments: tuple[RaisedArgument, ...]
+
+
+class Kernel(TypedDict):
+    """Go's export.Kernel."""
+
+    trees: tuple[int, ...]
+    stream: int
+    shapes: tuple[tuple[int, ...], ...]
+    exceptions: tuple[Raised, ...]
+    sources: dict[str, tuple[str, ...]]
+
+
+class AddedKernel(TypedDict):
+    """Go's schema.AddedKernel."""
+
+    number: int
+    warnings: tuple[Report, ...]
+
+
+class Step(TypedDict):
+    """Go's export.Step."""
+
+    kernel: int
+    arguments: tuple[str, ...]
+
+
+class Result(TypedDict):
+    """Go's export.Result."""
+
+    name: str
+    entries: int
+
+
+class Function(TypedDict):
+    """Go's export.Function."""
+
+    name: str
+    doc: str
+    steps: tuple[Step, ...]
+    results: tuple[Result, ...]
+    fixed_shapes: dict[str, tuple[int, ...]]
+
+
+class Field(TypedDict):
+    """Go's export.Field."""
+
+    name: str
+    tree: int
+    node: int
+    offsets: tuple[int, ...]
+    element_shape: tuple[int, ...]
+    entry_bytes: int
+
+
+class Piece(TypedDict):
+    """Go's export.Piece."""
+
+    offset: int
+    bytes: bytes
+
+
+class Contents(TypedDict):
+    """Go's export.Contents."""
+
+    pieces: tuple[Piece, ...]
+
+
+class Order(TypedDict):
+    """Go's export.Order."""
+
+    name: str
+    folder: bytes
+    contents: tuple[Contents, ...]
+    threads: int
+    seed: int
+
+
+class Recipe(TypedDict):
+    """Go's export.Recipe."""
+
+    sources: tuple[str, ...]
+    compile_flags: tuple[str, ...]
+    objects: tuple[str, ...]
+    link_flags: tuple[str, ...]
+    shared: tuple[str, ...]
+    static: str
+    texts: tuple[str, ...]
+    marker: str

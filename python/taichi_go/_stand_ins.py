@@ -1,13 +1,12 @@
 """The few compatibility names that have no counterpart in taichi_go to lead to."""
 
-import enum
 import importlib.util
 from typing import Any
 
-from taichi_go import _arch, _data, _dtypes, _forks, _runtime
+from taichi_go import _arch, _data, _dtypes, _forks, _runtime, graph
 from taichi_go._data.axes import MAX_AXES
 from taichi_go._launch.kernel import instance_count
-from taichi_go.types import Template
+from taichi_go.types import _texture_type
 
 real_types = [*(dtype for dtype in _dtypes.ALL if dtype.numpy.kind == "f"), float]
 integer_types = [*(dtype for dtype in _dtypes.ALL if dtype.numpy.kind != "f"), int, bool]
@@ -18,14 +17,6 @@ GGUI_AVAILABLE = True
 
 class GGUINotAvailableException(Exception):
     """Programs catch this to fall back to `ti.GUI`. It is never raised, since `ti.ui` needs no GPU here."""
-
-
-def texture(num_dimensions: int, lod: int = 0, fmt: Any = None) -> Template:
-    """Annotate a texture parameter. The kernel can be defined; it cannot be called, since no texture can be made."""
-    return Template()
-
-
-GGUI_AVAILABLE = True
 
 
 def is_absent(*args: Any) -> bool:
@@ -106,17 +97,8 @@ def get_runtime() -> _Runtime:
     return _Runtime()
 
 
-# Programs name these at import time, beside kernels that they may never launch.
-
-ArgKind = enum.Enum("ArgKind", "SCALAR MATRIX NDARRAY TEXTURE RWTEXTURE")
-
-Format = enum.Enum(  # type: ignore[misc]
-    "Format",
-    "unknown bgra8 bgra8srgb rgba8srgb depth16 depth24stencil8 depth32f".split()
-    + [f"{channels}8{kind}" for channels in ("r", "rg", "rgba") for kind in ("", "i", "u")]
-    + [f"{channels}16{kind}" for channels in ("r", "rg", "rgb", "rgba") for kind in ("", "f", "i", "u")]
-    + [f"{channels}32{kind}" for channels in ("r", "rg", "rgb", "rgba") for kind in ("f", "i", "u")],
-)
+# Stored pickles name these two here.
+ArgKind, Format = graph.ArgKind, _texture_type.Format
 
 DeviceCapability = type(
     "DeviceCapability",

@@ -171,10 +171,10 @@ func (d *decoder) matrix(parts []any) *transform.Matrix {
 }
 
 func (d *decoder) arrayType(parts []any) *transform.ArrayType {
-	parts = d.exactly(parts, 6)
+	parts = d.exactly(parts, 7)
 	return &transform.ArrayType{
 		Element: d.dataType(parts[0]), ElementShape: d.ints(parts[1]), Rank: d.int(parts[2]),
-		NeedsGrad: parts[3] == true, Clamp: parts[4] == true, Interleaved: parts[5] == true,
+		NeedsGrad: parts[3] == true, Clamp: parts[4] == true, Interleaved: parts[5] == true, Methods: d.value(parts[6]),
 	}
 }
 

@@ -223,7 +223,7 @@ def ndarray(dtype: Any, shape: Any, needs_grad: bool = False) -> Any:
     """Return a new ndarray of zeros, whose elements have the scalar, vector, matrix or struct type `dtype`."""
     if isinstance(dtype, StructType) and dtype.members:
         members = {
-            name: ndarray(member, shape, needs_grad and _has_floats(member)) for name, member in dtype.members.items()
+            name: ndarray(member, shape, needs_grad and has_floats(member)) for name, member in dtype.members.items()
         }
         return StructNdarray(dtype, members)
     if isinstance(dtype, MatrixType):
@@ -233,7 +233,16 @@ def ndarray(dtype: Any, shape: Any, needs_grad: bool = False) -> Any:
     return ScalarNdarray(dtype, shape, needs_grad)
 
 
-def _has_floats(dtype: Any) -> bool:
+def over(array: np.ndarray, element_shape: tuple[int, ...]) -> Ndarray:
+    """Return an ndarray, good only as an argument, whose vectors or matrices are the last axes of a NumPy array."""
+    view = _TensorNdarray.__new__(_TensorNdarray)
+    view._array, view._element_shape, view.grad = array, element_shape, None
+    view.dtype, view.shape = _dtypes.resolve(array.dtype), array.shape[: -len(element_shape)]
+    return view
+
+
+def has_floats(dtype: Any) -> bool:
+    """Tell whether an element type has anything that could have a gradient."""
     if isinstance(dtype, StructType):
-        return any(map(_has_floats, dtype.members.values()))
+        return any(map(has_floats, dtype.members.values()))
     return _dtypes.resolve(dtype.dtype if isinstance(dtype, MatrixType) else dtype).numpy.kind == "f"

@@ -39,6 +39,8 @@ class ArraySpec(NamedTuple):
     boundary: str
     is_interleaved: bool = False
     """Whether it is one member of a NumPy record array."""
+    methods: tuple[tuple[str, Any], ...] = ()
+    """Functions that take the array first, by name, as a texture has."""
 
 
 class RecordSpec(NamedTuple):

@@ -125,7 +125,7 @@ class Values:
             return ["builtin", value.name]
         if kind is ArraySpec:
             shape, is_clamped = tuple(value.element_shape), value.boundary == "clamp"
-            traits = bool(value.needs_grad), is_clamped, value.is_interleaved
+            traits = bool(value.needs_grad), is_clamped, value.is_interleaved, self._methods(dict(value.methods))
             return ["array_type", value.dtype.name, shape, value.ndim, *traits]
         if kind is RecordSpec:
             return self.struct(dict(value.members), dict(value.methods), depth)
@@ -190,7 +190,7 @@ class Values:
             if isinstance(element, MatrixType):
                 element, shape = element.dtype, _open_shape(element)
             name = None if element is None or isinstance(element, StructType) else element.name
-            return "array_type", name, shape, -1 if value.ndim is None else value.ndim, False, False, False
+            return "array_type", name, shape, -1 if value.ndim is None else value.ndim, False, False, False, None
         if issubclass(kind, RefType):
             return "ref", self.encode(value.dtype, depth + 1)
         return ("template",) if issubclass(kind, Template) else None

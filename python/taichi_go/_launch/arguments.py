@@ -16,6 +16,7 @@ from taichi_go._matrix import Matrix
 from taichi_go._struct import ArgPack, Struct, members_of
 from taichi_go.types import ArgPackType, MatrixType, NdarrayType, StructType, Template
 from taichi_go.types._annotations import BuilderArgument, BuilderType
+from taichi_go.types._texture_type import TextureArgument, TextureType
 
 
 class Arguments:
@@ -70,6 +71,8 @@ class Arguments:
         if isinstance(annotation, Template):
             pattern = templates.pattern_of(value, self._subject(name), self.watched)
             return pattern, pattern
+        if isinstance(annotation, TextureType):
+            return self._take_texture(name, annotation, value)
         if isinstance(value, operands.Operand):
             views, spec, pattern = operands.take(value, annotation, self._subject(name))
             self.values += views
@@ -89,6 +92,15 @@ class Arguments:
             ) else patterns.NOTHING
         self.values.append(value)
         return None, _number(value)
+
+    def _take_texture(self, name: str, annotation: TextureType, value: Any) -> tuple[Hashable, Pattern]:
+        is_texture = isinstance(value, TextureArgument)
+        if not is_texture or value.num_dims != annotation.ndim or annotation.fmt not in (None, value.fmt):
+            raise self._refusal(name, annotation, repr(value) if is_texture else type(value).__name__)
+        spec: Any
+        spec, texels = self._take(name, NdarrayType(needs_grad=False), value._texels)
+        pattern = patterns.parts(type(value), [("fmt", patterns.same(value.fmt)), ("_texels", texels)])
+        return spec._replace(methods=value._methods(annotation)), pattern
 
     def _take_structs(self, name: str, annotation: NdarrayType, value: Any) -> tuple[Hashable, Pattern]:
         members, methods, likeness = records.take_apart(value, annotation, self._subject(name))

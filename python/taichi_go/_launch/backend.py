@@ -26,7 +26,7 @@ def build(program: Handle, variant: _schema.Variant, config: Config) -> tuple[Ha
         "cache_bytes": min(int(config.offline_cache_max_size_of_files), sys.maxsize),
         "wants_symbols": config.perf_map,
     }
-    with _using_backend() as backend:
+    with using() as backend:
         code = Handle("Code", program.call("Build", backend.number, pack(request)))
         # Only now, so that what the old code and the new have in common stays loaded.
         _free_retired()
@@ -35,7 +35,7 @@ def build(program: Handle, variant: _schema.Variant, config: Config) -> tuple[Ha
 
 def show(program: Handle, variant: _schema.Variant, config: Config, view: str) -> str:
     """Returns one of the views that Go's `Program.Show` names."""
-    with _using_backend() as backend:
+    with using() as backend:
         return program.call("Show", backend.number, pack(variant), config.instruction_set, view)
 
 
@@ -46,12 +46,13 @@ def retire(code: Handle) -> None:
 
 def details(config: Config) -> _schema.Backend:
     """Returns what is known of LLVM and of the processor."""
-    with _using_backend() as backend:
+    with using() as backend:
         return unpack(backend.call("Describe", config.instruction_set))
 
 
 @contextlib.contextmanager
-def _using_backend() -> Iterator[Handle]:
+def using() -> Iterator[Handle]:
+    """Yields Go's `Backend`, to one thread at a time."""
     global _backend
     # A forked child shares libLLVM's state with its parent, so no thread may be inside LLVM at a fork.
     with _in_llvm(), _forks.held_off():

@@ -9,7 +9,7 @@ from taichi_go._config import Config
 from taichi_go._errors import TaichiRuntimeTypeError
 from taichi_go._extension import Handle
 from taichi_go._frontend import Transformed
-from taichi_go._launch import routes, tensors, variants
+from taichi_go._launch import callbacks, routes, tensors, variants
 from taichi_go._launch.arguments import Arguments
 from taichi_go._launch.context import LaunchContext
 
@@ -22,12 +22,14 @@ class Instance:
         self.trees = transformed.trees
         self.places = transformed.places
         self.held = transformed.held
+        self.exceptions = transformed.exceptions
         self.watchers: list[Any] = []
         self._signature_text: str = self.program.call("Signature")
         self._signature: Handle = self._parse_signature()
         self.table: _schema.Signature = _messages.unpack(self._signature_text)
         self._maker = variants.Maker(transformed, self.table, config, last_stream, label)
         self._built: dict[str, variants.Built] = {}  # by the repr of a variant
+        self._pointer: Any = None
 
     @property
     def signature(self) -> Handle:
@@ -71,6 +73,14 @@ class Instance:
         """Returns a variant's code."""
         return self.built(variant).executable
 
+    def pointer(self, variant: _schema.Variant) -> Any:
+        """Returns the kernel as a ctypes function. One of scalars has only one variant."""
+        if self._pointer is None:
+            prototype = callbacks.prototype(self.table, self._maker.pack_results is None)
+            built, trees = self.built(variant), self.pin_trees()
+            self._pointer = prototype(callbacks.address(self.program, self.table, built.executable, trees, built.prints))
+        return self._pointer
+
 
 class CompiledKernel:
     """What `kernel.compile(...)` returns. Call it with a launch context to run it."""
@@ -103,6 +113,14 @@ class CompiledKernel:
         context._route = routes.make_route(executable, launch, patterns, tuple(context._given), None)
         instance.count_changes(values)
         return executable.run(bytearray(launch["slots"]))
+
+    @property
+    def ctypes(self) -> Any:
+        """A kernel of scalars as a C function pointer, for `scipy.LowLevelCallable`, Numba and C libraries.
+
+        It stays valid for good. If a call fails it returns NaN or 0, and the error goes to `sys.unraisablehook`.
+        """
+        return self._instance.pointer(self._variant)
 
     @property
     def ir(self) -> str:

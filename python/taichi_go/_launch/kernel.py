@@ -60,9 +60,7 @@ class Kernel(_native.Dispatcher):
         """Returns the compiled instance that a call with these arguments would run, without running it."""
         _start()
         arguments = self._take_apart(args, kwargs)
-        instance = self._instance_for(arguments)
-        if instance.program.is_stale:
-            instance = self._instantiate(arguments)
+        instance = self._buildable_instance_for(arguments)
         variant = _check(instance, arguments, wants_route=False)["variant"]
         instance.executable(variant)
         return CompiledKernel(instance, variant)
@@ -147,6 +145,16 @@ class Kernel(_native.Dispatcher):
         if instance is None or not all(tree.is_alive for tree in instance.trees):
             return self._instantiate(arguments)
         return instance if arguments.take_held(instance.held) else self._instantiate(arguments)
+
+    def _buildable_instance_for(self, arguments: Arguments) -> Instance:
+        instance = self._instance_for(arguments)
+        return self._instantiate(arguments) if instance.program.is_stale else instance
+
+    def _instance_of(self, args: tuple[Any, ...]) -> tuple[Instance, list[Any]]:
+        """Returns the instance for some arguments, and their launch values. It builds no machine code."""
+        _start()
+        arguments = self._take_apart(args, {})
+        return self._buildable_instance_for(arguments), arguments.values
 
     def _instantiate(self, arguments: Arguments) -> Instance:
         _compiled_kernels.add(self)

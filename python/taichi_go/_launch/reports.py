@@ -16,6 +16,7 @@ from taichi_go import _dtypes, _errors, _locations, _schema, _warnings
 from taichi_go._launch import timings
 
 _CONVERSION = re.compile(r"%([-+ #0]*)(\d*)(?:\.(\d*))?[hl]*([a-zA-Z])")
+_DEFAULT_CONVERSIONS = dict(each.split() for each in _schema.CONVERSIONS)
 _WRITE_LENGTH = 1 << 16  # A short record may stand for a long text.
 _WORD, _DOUBLE = struct.Struct("Q"), struct.Struct("d")
 
@@ -35,6 +36,9 @@ class Reporter:
         self._reports = reports
         self._exceptions = exceptions
         self._warned_lines = warned_lines  # shared with the other plans of the same kernel
+
+    def __repr__(self) -> str:
+        return f"<kernel {self._kernel_name}>"
 
     def show_prints(self, records: bytes) -> None:
         """Writes out a run of prints, each a report number, a count and that many values."""
@@ -132,7 +136,7 @@ def _shown(part: _schema.Part, word: int) -> Any:
 @functools.lru_cache(maxsize=256)
 def _formatter(type_name: str, conversion: str) -> Callable[[int], str]:
     """Returns the function that shows a slot of some type as C's printf would."""
-    match = _CONVERSION.fullmatch(conversion or {"f64": "%.12f", "f32": "%f", "f16": "%f"}.get(type_name, "%d"))
+    match = _CONVERSION.fullmatch(conversion or _DEFAULT_CONVERSIONS[type_name])
     if match is None:
         raise _errors.TaichiRuntimeError(f"{conversion!r} is not a format for {type_name}")
     flags, width, precision, letter = match.groups()

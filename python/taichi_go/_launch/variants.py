@@ -23,7 +23,7 @@ class Maker:
         self, transformed: Transformed, table: _schema.Signature, config: Config, last_stream: bytearray, label: str
     ) -> None:
         self.program, self.table, self.config = transformed.program, table, config
-        self._exceptions, self._pack_results = transformed.exceptions, transformed.pack_results
+        self._exceptions, self.pack_results = transformed.exceptions, transformed.pack_results
         self._last_stream, self._label = last_stream, label
 
     def make(
@@ -43,7 +43,7 @@ class Maker:
             replays=self.table["is_gradient"],
             last_stream=self._last_stream,
             results=[(result["slot"], result["type"][0]) for result in self.table["results"]],
-            pack_results=self._pack_results,
+            pack_results=self.pack_results,
             report_count=len(built["reports"]),
             reporter=reporter,
             footprints=[tuple(footprint.values()) for footprint in self.table["footprints"]],
@@ -62,6 +62,7 @@ class Built:
             self.executable, code = maker.make(variant, warned_lines)
         self._program, self._config = maker.program, maker.config
         self._variant, self._recalled = variant, code["strategies"]
+        self.prints = any(report["kind"] in ("print", "overflow", "lap") for report in code["reports"])
 
         def build(strategies: tuning.Strategies) -> _native.Executable:
             return maker.make({**variant, "strategies": strategies}, warned_lines)[0]

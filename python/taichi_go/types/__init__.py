@@ -16,6 +16,7 @@ from taichi_go.types._annotations import (
 from taichi_go.types._matrix_type import MatrixType, VectorType, matrix, vector
 from taichi_go.types._predicates import is_integral, is_real, is_signed, is_tensor
 from taichi_go.types._struct_type import ArgPackType, StructType, argpack, struct
+from taichi_go.types._texture_type import RWTextureType, TextureType, rw_texture, texture
 
 float16, float32, float64 = f16, f32, f64
 int8, int16, int32, int64 = i8, i16, i32, i64
@@ -26,7 +27,7 @@ __all__ = [
     "VectorType", "argpack", "f16", "f32", "f64", "float16", "float32", "float64", "i8", "i16", "i32", "i64", "int8",
     "int16", "int32", "int64", "is_integral", "is_real", "is_signed", "is_tensor", "matrix", "ndarray", "quant",
     "ref", "sparse_matrix_builder", "struct", "template", "u1", "u8", "u16", "u32", "u64", "uint1", "uint8", "uint16",
-    "uint32", "uint64", "vector",
+    "uint32", "uint64", "vector", "RWTextureType", "TextureType", "rw_texture", "texture",
 ]  # fmt: skip
 
 __getattr__ = _compat.fall_back(__name__)

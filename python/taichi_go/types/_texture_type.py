@@ -1,0 +1,60 @@
+"""The formats of textures, and the annotations of parameters that take one."""
+
+import enum
+from typing import Any
+
+from taichi_go import _dtypes
+from taichi_go.types._annotations import NdarrayType
+from taichi_go.types._matrix_type import vector
+
+Format = enum.Enum(  # type: ignore[misc]
+    "Format",
+    "unknown bgra8 bgra8srgb rgba8srgb depth16 depth24stencil8 depth32f".split()
+    + [f"{channels}8{kind}" for channels in ("r", "rg", "rgba") for kind in ("", "i", "u")]
+    + [f"{channels}16{kind}" for channels in ("r", "rg", "rgb", "rgba") for kind in ("", "f", "i", "u")]
+    + [f"{channels}32{kind}" for channels in ("r", "rg", "rgb", "rgba") for kind in ("f", "i", "u")],
+)
+Format.__doc__ = (
+    """A texture's channels and their bits, then f, i or u for floats or integers, or nothing for 0 to 1."""
+)
+
+TEXEL = vector(4, _dtypes.f32)
+"""What every texture holds and gives, whatever its format."""
+
+
+class TextureType(NdarrayType):
+    """Marks a parameter that takes a `ti.Texture` to `sample_lod` and `fetch` from. Write `ti.types.texture(2)`."""
+
+    def __init__(self, num_dimensions: int, lod: int = 0, fmt: Any = None) -> None:
+        if num_dimensions not in (1, 2, 3):
+            raise ValueError(f"a texture has 1, 2 or 3 dimensions, not {num_dimensions!r}")
+        if fmt is not None and not isinstance(fmt, Format):
+            raise TypeError(f"the format of a texture is a member of ti.Format, not {fmt!r}")
+        super().__init__(TEXEL, num_dimensions, needs_grad=False)
+        self.num_dimensions, self.lod, self.fmt = num_dimensions, lod, fmt
+
+    def __repr__(self) -> str:
+        return f"ti.types.texture({self.num_dimensions})"
+
+
+class RWTextureType(TextureType):
+    """Marks a parameter that takes a `ti.Texture` to `load` from and `store` to. Write `ti.types.rw_texture`."""
+
+    def __repr__(self) -> str:
+        return f"ti.types.rw_texture({self.num_dimensions}, fmt={self.fmt})"
+
+
+class TextureArgument:
+    """The base of `ti.Texture`, by which a launch knows one without importing it."""
+
+    fmt: Any
+    num_dims: int
+    _texels: Any
+
+    def _methods(self, annotation: TextureType) -> tuple[tuple[str, Any], ...]:
+        """Return the functions that a kernel may call on the texels, by name."""
+        raise NotImplementedError
+
+
+texture = TextureType
+rw_texture = RWTextureType
