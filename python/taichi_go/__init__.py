@@ -5,7 +5,7 @@ from typing import Any as _Any
 
 from taichi_go import _compat, _forks, _makers, types
 from taichi_go._arch import Extension as extension
-from taichi_go._arch import amdgpu, arm64, cpu, cuda, dx11, dx12, gles, gpu, metal, opengl, vulkan, x64, x86_64
+from taichi_go._arch import amdgpu, arm64, cpu, cuda, dx11, dx12, gles, gpu, metal, opengl, python, vulkan, x64, x86_64
 from taichi_go._data import (
     Field,
     FieldsBuilder,

@@ -18,6 +18,7 @@ class Arch(enum.Enum):
     amdgpu = 9
     vulkan = 10
     gles = 11
+    python = 100
 
 
 class Extension(enum.Enum):
@@ -44,6 +45,8 @@ dx12 = Arch.dx12
 amdgpu = Arch.amdgpu
 vulkan = Arch.vulkan
 gles = Arch.gles
+python = Arch.python
+"""Runs kernels in Python's interpreter, slowly, for debuggers and coverage.py."""
 
 cpu = arm64 if _system.IS_ARM else x64
 gpu = [cuda, metal, vulkan, opengl, dx11, dx12, gles, amdgpu]

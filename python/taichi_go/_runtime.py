@@ -29,7 +29,7 @@ _reset_callbacks: list[Callable[[], object]] = []
 
 def config() -> Config:
     """Return the options in force, starting the runtime with the defaults if `init` has not run."""
-    return _override.config or _config or _start(make_config({}))
+    return _override.config or _config or _start_unasked()
 
 
 @contextlib.contextmanager
@@ -64,13 +64,14 @@ def init(
     """Start afresh with the given options. Earlier fields become invalid, and kernels compile again when next called.
 
     Args:
-        arch: `ti.cpu`. A GPU back end, or a list of them, falls back to the CPU with a notice.
+        arch: `ti.cpu`, or `ti.python` to step through kernels in a debugger. A GPU back end, or a list of them,
+            falls back to the CPU with a notice.
         default_fp: What `float` and float literals mean: `ti.f32` unless given.
         default_ip: What `int` and integer literals mean: `ti.i32` unless given.
         enable_fallback: If false, an arch other than the CPU is an error.
         require_version: The oldest version of Taichi that the program accepts, such as "1.6.0".
-        options: Any other option of Taichi's, `simd_width` or `memory_safe`. Each defaults to the environment
-            variable of its name in capitals after `TI_`.
+        options: Any other option of Taichi's, or `check_nan`, `check_races`, `perf_map`, `simd_width` or
+            `memory_safe`. Each defaults to the environment variable of its name in capitals after `TI_`.
     """
     _tracing.require_python_scope("ti.init()")
     # Everything is checked before the reset, so that a mistake costs no fields.
@@ -78,7 +79,8 @@ def init(
         _check_version(require_version)
     chosen = make_config({"default_fp": default_fp, "default_ip": default_ip, **options})
     wanted = _wanted_archs(os.environ.get("TI_ARCH") or arch)
-    on_cpu = _arch.cpu in wanted
+    on_cpu = _arch.cpu in wanted or _arch.python in wanted
+    _choose_arch(chosen, wanted)
     names = "a GPU" if wanted == _arch.gpu else " or ".join(each.name for each in wanted)
     if not on_cpu and not enable_fallback:
         raise RuntimeError(f"taichi_go runs on the CPU only, but {names} was asked for with enable_fallback=False")
@@ -113,6 +115,18 @@ def _start(chosen: Config) -> Config:
     _dtypes.InForce.defaults = _dtypes.make_defaults(chosen.default_fp, chosen.default_ip)
     _config = chosen
     return chosen
+
+
+def _start_unasked() -> Config:
+    chosen = make_config({})
+    _choose_arch(chosen, [_arch.python] if os.environ.get("TI_ARCH") == _arch.python.name else [])
+    return _start(chosen)
+
+
+def _choose_arch(chosen: Config, wanted: list[_arch.Arch]) -> None:
+    chosen.arch = next((each for each in wanted if each in (_arch.cpu, _arch.python)), _arch.cpu)
+    if chosen.arch is _arch.python and chosen.check_races:
+        raise ValueError("ti.init(): check_races=True needs compiled kernels, and so arch=ti.cpu")
 
 
 def _wanted_archs(arch: Any) -> list[_arch.Arch]:

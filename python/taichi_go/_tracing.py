@@ -47,6 +47,11 @@ def require_python_scope(what: str) -> None:
         raise TaichiCompilationError(f"{what} works in Python scope only, not inside a kernel")
 
 
+def is_interpreting() -> bool:
+    """Tell whether this thread is running a kernel under `arch=ti.python`, perhaps at a debugger's prompt."""
+    return getattr(current.session, "is_interpreter", False)
+
+
 def holds_proxy(value: Any) -> bool:
     """Like `contains_proxy`, but quick outside a compilation."""
     return current.session is not None and contains_proxy(value)
@@ -76,7 +81,7 @@ def stale_proxy() -> Exception:
 def contains_proxy(value: Any) -> bool:
     """Tell whether `value` is a proxy, or a list, tuple, dict or slice with one somewhere in it."""
     kind = type(value)
-    if kind is Proxy:
+    if kind in _PROXIES:
         return True
     if kind is dict:
         value = value.values()
@@ -209,4 +214,16 @@ class Proxy:
         return current.session.call_ufunc(ufunc, method, inputs, kwargs)
 
 
-_HOLDERS = frozenset({Proxy, list, tuple, dict, slice})
+_PROXIES: set[type] = {Proxy}
+_HOLDERS: set[type] = {Proxy, list, tuple, dict, slice}
+
+
+def is_proxy(value: Any) -> bool:
+    """Tell whether `value` is one of a kernel's run-time values."""
+    return type(value) in _PROXIES
+
+
+def count_as_proxy(kind: type) -> None:
+    """Have calls with a value of this class handed to the session too. The interpreter's values are such."""
+    _PROXIES.add(kind)
+    _HOLDERS.add(kind)

@@ -49,11 +49,14 @@ class Mode:
     environment: dict = field(default_factory=dict)
     complaint: str | None = None
     """Part of the error with which it may stop a program instead."""
+    too_slow: tuple = ()
+    """The families that it leaves out."""
 
 
 MODES = {
     "nans": Mode({"check_nan": True}, complaint=" a NaN"),
     "races": Mode({"check_races": True}, complaint=" race for "),
+    "python": Mode(environment={"TI_ARCH": "python"}, too_slow=("threads",)),
 }
 
 
@@ -107,6 +110,8 @@ def configurations(seed, program, package):
 
 def check(sandbox, name, seed, mode=None):
     """A Finding, or None if every configuration meets the expectation."""
+    if mode and name in mode.too_slow:
+        return None
     family = FAMILIES[name]
     program, expectation = well_defined(family, seed, portable=sandbox.package == "taichi")
     choices = configurations(seed, program, sandbox.package)

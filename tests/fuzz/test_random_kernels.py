@@ -52,6 +52,6 @@ def test_a_script_that_stands_alone_passes_or_fails_as_the_run_does(tmp_path):
 
 @pytest.mark.parametrize("mode", campaign.MODES)
 def test_no_mode_of_debugging_changes_a_result(sandbox, mode):
-    for seed in range(30):
+    for seed in range(100 if mode == "python" else 30):
         if finding := campaign.check(sandbox, campaign.family_of(seed), seed, campaign.MODES[mode]):
             pytest.fail(str(campaign.shrunk(sandbox, finding, seconds=20)), pytrace=False)

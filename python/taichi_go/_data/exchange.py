@@ -75,7 +75,8 @@ class Exchange:
 
     def _export(self, dtype: Any, copy: bool | None) -> np.ndarray:
         """Return the elements; `copy` means what it does to `numpy.array`."""
-        _tracing.require_python_scope("to_numpy()")
+        if not _tracing.is_interpreting():
+            _tracing.require_python_scope("to_numpy()")
         shared = None if copy else self._shared_array()
         if dtype is not None:
             dtype = dtype.numpy if isinstance(dtype, _dtypes.DataType) else np.dtype(dtype)

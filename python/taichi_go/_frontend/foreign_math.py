@@ -11,12 +11,12 @@ import numpy as np
 from taichi_go import _dtypes
 from taichi_go import _ops as ops
 from taichi_go._errors import TaichiTypeError, suggest
-from taichi_go._tracing import Builtin, Proxy, apply
+from taichi_go._tracing import Builtin, apply, is_proxy
 
 
 def _real(x: Any) -> Any:
     """Both libraries take integers wherever they take floats."""
-    return ops.cast(x, float) if type(x) is Proxy and x.dtype.numpy.kind != "f" else x
+    return ops.cast(x, float) if is_proxy(x) and x.dtype.numpy.kind != "f" else x
 
 
 def _of_reals(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -44,7 +44,7 @@ def _magnitude_bits(x: Any) -> tuple[Any, Any]:
 def _log(x: Any, base: Any = None) -> Any:
     if base is None:
         return ops.log(x)
-    return ops.log(x) / (ops.log(base) if type(base) is Proxy else _exact(math.log(base), x))
+    return ops.log(x) / (ops.log(base) if is_proxy(base) else _exact(math.log(base), x))
 
 
 def _is_nan(x: Any) -> Any:
@@ -74,7 +74,7 @@ def _modf(x: Any) -> tuple[Any, Any]:
 
 
 def _nextafter(x: Any, y: Any) -> Any:
-    x = x if type(x) is Proxy else y.dtype(float(x))
+    x = x if is_proxy(x) else y.dtype(float(x))
     size, _ = _magnitude_bits(x)
     outward = ops.select(_signbit(x), y < x, y > x)
     moved = ops.bit_cast(ops.cast(ops.select(outward | (size == 0), size + 1, size - 1), size.dtype), x.dtype)

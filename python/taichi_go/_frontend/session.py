@@ -9,7 +9,19 @@ from collections.abc import Sequence
 from types import BuiltinFunctionType
 from typing import Any
 
-from taichi_go import _errors, _extension, _forks, _locations, _logging, _native, _runtime, _schema, _tracing, _warnings
+from taichi_go import (
+    _arch,
+    _errors,
+    _extension,
+    _forks,
+    _locations,
+    _logging,
+    _native,
+    _runtime,
+    _schema,
+    _tracing,
+    _warnings,
+)
 from taichi_go._data import MatrixField, SNode, StructField, Tree, read_marks
 from taichi_go._data.field import DERIVATIVES
 from taichi_go._data.tree import Node
@@ -184,19 +196,10 @@ class Session:
 
     def _on_lookup(self, handle: int, name: str) -> tuple[Any, ...]:
         signature = self._signature(handle)
-        function = signature.function
-        if name in function.__code__.co_freevars:
-            try:
-                value = function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
-            except ValueError:
-                return ()  # The enclosing function has not assigned it.
-            return (self._values.encode(value),)
-        for scope in (signature.local_types, function.__globals__, function.__builtins__):
-            if name in scope:
-                if scope is function.__globals__:
-                    self._captured.append(Captured(scope, name, scope[name]))
-                return (self._values.encode(scope[name]),)
-        return ()
+        found, scope = signature.look_up(name), signature.function.__globals__
+        if found and name in scope and scope[name] is found[0] and name not in signature.function.__code__.co_freevars:
+            self._captured.append(Captured(scope, name, found[0]))
+        return self._values.encode_all(found)
 
     def _on_getattr(self, owner: Any, name: str) -> Any:
         owner = self._values.decode(owner)
@@ -210,6 +213,13 @@ class Session:
         function, given, named = values.decode(callee), values.decode(args), dict(values.decode(keywords))
         if type(function) is BuiltinFunctionType and function.__self__ is math and _tracing.contains_proxy(given):
             function = _foreign_math().substitute(function)
+        if function is breakpoint or getattr(function, "__name__", "") == "set_trace":
+            if self._config.arch is not _arch.python:
+                raise _errors.TaichiSyntaxError(
+                    "A debugger cannot stop in compiled code. Run the kernel in Python's interpreter, with "
+                    "ti.init(arch=ti.python) or the environment variable TI_ARCH=python."
+                )
+            return None, ()  # Derivatives are compiled under that arch too.
         if name := _varying_function(function):
             self.apply(_tracing.Builtin("proxy.frozen_call"), (name,), {})
         copies = [k for k, arg in enumerate(args) if type(arg) is list and arg[0] in ("list", "dict")]

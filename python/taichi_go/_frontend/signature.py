@@ -123,6 +123,17 @@ class Signature:
                 raise TaichiSyntaxError(f"{name} needs a value for '{parameter.name}'.")
         return (*args, *(kwargs.get(parameter.name, parameter.default) for parameter in rest))
 
+    def look_up(self, name: str) -> tuple[Any, ...]:
+        """Return what a name means in the function's body unless the body assigns it, or nothing."""
+        function = self.function
+        if name in function.__code__.co_freevars:
+            try:
+                return (function.__closure__[function.__code__.co_freevars.index(name)].cell_contents,)
+            except ValueError:
+                return ()  # The enclosing function has not assigned it.
+        scopes = self.local_types, function.__globals__, function.__builtins__
+        return next(((scope[name],) for scope in scopes if name in scope), ())
+
     def portable_copy(self, original: FunctionType) -> FunctionType:
         """Return a copy of a kernel's function for pickle: its annotations evaluated, and named as it is found."""
         copy = FunctionType(

@@ -32,7 +32,7 @@ class Source:
 
     def __init__(self, fn: FunctionType) -> None:
         self._code = code = fn.__code__
-        self._class_name = _mangling_class(fn)
+        self.class_name = _mangling_class(fn)
         self._table: bytes | None = None
         self.file, self.name = code.co_filename, code.co_name
         linecache.checkcache(self.file)
@@ -49,13 +49,14 @@ class Source:
     def table(self) -> bytes:
         """Return the function's syntax as Go reads it."""
         if self._table is None:
-            self._table = syntax.encode(*self._parse(), self._class_name)
+            self._table = syntax.encode(*self._parse(), self.class_name)
         _locations.compiled_lines[self.file, self.name] = self._lines
         return self._table
 
-    def text(self) -> str:
-        """Return the def, without comments or positions."""
-        return ast.unparse(self._parse()[0])
+    def definition(self) -> ast.FunctionDef:
+        """Return a new tree of the def, with the line numbers of its file."""
+        node, offset = self._parse()
+        return ast.increment_lineno(node, offset)
 
     def _parse(self) -> tuple[ast.FunctionDef, int]:
         """Parse the def alone, which is much quicker than its file; return it and the offset of its line numbers."""

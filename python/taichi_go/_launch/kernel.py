@@ -9,10 +9,10 @@ import weakref
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from taichi_go import _data, _dtypes, _forks, _native, _runtime, _schema, _tracing
+from taichi_go import _arch, _data, _dtypes, _forks, _native, _runtime, _schema, _tracing
 from taichi_go._config import Config
 from taichi_go._errors import TaichiCompilationError, TaichiRuntimeError, TaichiSyntaxError
-from taichi_go._frontend import transform
+from taichi_go._frontend import held, transform
 from taichi_go._frontend.signature import Signature
 from taichi_go._launch import notices, observers, operands, patterns, rebinding, routes, templates, timings
 from taichi_go._launch.arguments import Arguments
@@ -45,6 +45,7 @@ class Kernel(_native.Dispatcher):
         self._is_library = is_library
         self._label = self.__name__ + {"none": "", "reverse": ".grad"}.get(autodiff, f".{autodiff}")
         self._instances: dict[Hashable, Instance] = {}
+        self._interpreted: dict[Hashable, Any] = {}  # the same, under arch=ti.python
         self._derivatives: dict[str, Kernel] = {}
         self._last_stream = bytearray(8)
         self._repetitions = notices.Repetitions(self.__name__, parameters)
@@ -100,6 +101,8 @@ class Kernel(_native.Dispatcher):
         """Called by C when no route fits."""
         if _start() and _runtime.config().kernel_profiler:
             return self(*args, **kwargs)  # The profiler has only now begun to observe.
+        if _runtime.config().arch is _arch.python and self._autodiff == "none" and not self._is_library:
+            return self._interpret(self._take_apart(args, kwargs))
         try:
             executable, slots, _pins = self._prepare(self._take_apart(args, kwargs))
         except TaichiCompilationError as error:
@@ -107,6 +110,24 @@ class Kernel(_native.Dispatcher):
                 raise
             raise error.with_traceback(None) from None
         return executable.run(slots)
+
+    def _interpret(self, arguments: Arguments) -> Any:
+        with _forks.held_off():
+            from taichi_go._interpreter import Interpreted  # Few programs need it.
+
+        _data.materialize()
+        _compiled_kernels.add(self)
+        if held.pins.found is not None:
+            # A tape replays on the ndarrays that objects hold now, and only the transformer knows which those are.
+            with contextlib.suppress(TaichiCompilationError):
+                self._instance_for(self._take_apart(arguments.given, {}))
+        # The interpreter must meet each subscript, which C would otherwise serve.
+        _native.forget_routes()
+        if (instance := self._interpreted.get(arguments.key)) is None:
+            instance = self._interpreted[arguments.key] = Interpreted(self._signature, _helper, self._last_stream)
+            forget = functools.partial(_forget_instance, weakref.ref(self), arguments.key)
+            instance.watchers = [templates.watch(template, forget) for template in arguments.watched]
+        return instance.launch(arguments.bindings(), arguments.values)
 
     def _take_apart(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
         if _tracing.is_compiling() and not self._is_library:
@@ -241,6 +262,9 @@ def library_kernel(fn: Callable[..., Any]) -> Kernel:
     return Kernel(fn, Signature(fn, "kernel"), is_library=True)
 
 
+_helper = functools.cache(library_kernel)
+
+
 def instance_count() -> int:
     """Returns how many instances of the user's kernels are compiled."""
     return sum(len(each._instances) for each in list(_compiled_kernels) if not each._is_library)
@@ -258,6 +282,7 @@ def _forget_instance(reference: "weakref.ref[Kernel]", key: Hashable, _template:
     if owner is not None:
         owner._drop_routes()
         owner._instances.pop(key, None)
+        owner._interpreted.pop(key, None)
 
 
 def _start() -> bool:
@@ -281,7 +306,7 @@ def _reset() -> None:
     timings.clear()
     timings.compiling.clear()
     for each in list(_compiled_kernels):
-        each._instances = {}
+        each._instances, each._interpreted = {}, {}
         each._repetitions.forget()
     _native.forget_routes()
 

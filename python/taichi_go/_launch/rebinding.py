@@ -3,6 +3,7 @@
 It looks after each cell, so launches cost no more.
 """
 
+import ast
 import inspect
 import weakref
 from collections.abc import Sequence
@@ -58,7 +59,7 @@ def _is_same(old: Any, new: Any) -> bool:
     if old is new:
         return True
     if (before := signature_of(old)) and (after := signature_of(new)):
-        return before.source.text() == after.source.text() and before.parameters == after.parameters
+        return ast.dump(before.source.definition()) == ast.dump(after.source.definition())
     if inspect.isfunction(old) and inspect.isfunction(new):
         return old.__code__ == new.__code__ and not old.__closure__ and not old.__defaults__
     if isinstance(old, np.ndarray):

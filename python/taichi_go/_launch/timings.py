@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from taichi_go import _locations, _native, _schema
+from taichi_go import _arch, _locations, _native, _runtime, _schema
 from taichi_go._launch import notices
 from taichi_go._launch.observers import Launch
 
@@ -53,8 +53,10 @@ def stage(kernel_name: str, name: str) -> Iterator[None]:
 
 def record(launch: Launch, proceed: Callable[[Launch], Any]) -> Any:
     """The observer."""
+    start = time.perf_counter()
     result = proceed(launch)
-    name, seconds = launch.kernel._label, _native.last_duration()
+    is_compiled = _runtime.config().arch is not _arch.python
+    name, seconds = launch.kernel._label, _native.last_duration() if is_compiled else time.perf_counter() - start
     kernel = totals[name]
     kernel.count += 1
     kernel.total += seconds
