@@ -30,10 +30,8 @@ func (p pattern) runs(longest int, overhang bool) []run {
 		for count < longest && first+count < len(p.offsets) && p.offsets[first+count] == p.offsets[first]+int64(count*p.t.Size()) {
 			count++
 		}
-		size := count
-		if count == 3 && overhang {
-			size = 4
-		} else {
+		size := 4
+		if count != 3 || !overhang {
 			count = 1 << (bits.Len(uint(count)) - 1)
 			size = count
 		}

@@ -11,10 +11,10 @@ import (
 
 // goType is the type of a scalar in memory.
 func goType(t types.Type) string {
-	switch {
-	case t == types.U1:
+	switch t {
+	case types.U1:
 		return "bool"
-	case t == types.F32 || t == types.F64:
+	case types.F32, types.F64:
 		return fmt.Sprint("float", t.Bits())
 	}
 	return strings.TrimSuffix(cType(t), "_t")

@@ -24,7 +24,7 @@ _ABSENT = (0.0, 0.0, 0.0, 1.0)  # what a channel reads as if the format lacks it
 
 
 class _Channels(NamedTuple):
-    count: int
+    number: int
     dtype: np.dtype
     full_scale: int  # the integer that stands for 1, or 0 if a channel is the number that it holds
 
@@ -126,7 +126,7 @@ class Texture(TextureArgument):
         self.fmt, self.shape, self.num_dims = fmt, self._texels.shape, len(self._texels.shape)
         if not 1 <= self.num_dims <= 3:
             raise TaichiRuntimeError(f"a texture has 1, 2 or 3 dimensions, so its shape cannot be {arr_shape!r}")
-        if self._channels.count < 4:
+        if self._channels.number < 4:
             self._texels.fill(_ABSENT)
 
     def from_ndarray(self, ndarray: Any) -> None:

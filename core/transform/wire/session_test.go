@@ -32,7 +32,7 @@ func everyKindOfValue() tuple {
 		nil, 1.5, list{"dtype", "u8"}, list{"builtin", "len"}, list{"list", tuple{1}}, list{"dict", tuple{"a"}, tuple{2}},
 		list{"slice", tuple{nil, 1, nil}}, list{"range", tuple{0, 4, 2}}, list{"grouped", list{"ndrange", tuple{0, 3}}},
 		list{"matrix", tuple{1, 2}, tuple{3, 4}, nil}, list{"struct", tuple{"a"}, tuple{1}, nil, nil},
-		list{"array_type", "f32", tuple{}, 1, false, true, false}, list{"object", 0, "float32", "number", 0.5},
+		list{"array_type", "f32", tuple{}, 1, false, true, false, nil}, list{"object", 0, "float32", "number", 0.5},
 		list{"object", 2, "StructType", "annotation", tuple{"struct", tuple{"v"}, tuple{vectorType}, nil}}, vectorType,
 	}
 }

@@ -78,7 +78,9 @@ class Instance:
         if self._pointer is None:
             prototype = callbacks.prototype(self.table, self._maker.pack_results is None)
             built, trees = self.built(variant), self.pin_trees()
-            self._pointer = prototype(callbacks.address(self.program, self.table, built.executable, trees, built.prints))
+            self._pointer = prototype(
+                callbacks.address(self.program, self.table, built.executable, trees, built.prints)
+            )
         return self._pointer
 
 

@@ -16,7 +16,9 @@ Strategies = tuple[_schema.Strategy, ...]
 Build = Callable[[Strategies], _native.Executable]
 
 _MODELLED: _schema.Strategy = {"way": "", "lanes": 0, "on_trial": False, "rivals": 0, "gain": 1.0}
-_PATIENCE = 4  # A round starts when the loops have run for so many compilations; each later one waits three times as long.
+_PATIENCE = (
+    4  # A round starts when the loops have run for so many compilations; each later one waits three times as long.
+)
 _LEAST_COMPILING = 10**8  # cycles: code that came from the cache says nothing of what a rival will cost
 _LEAST_LAUNCHES = 4  # A kernel that is launched less often would end before its trial.
 _LEAST_SHARE = 0.05  # of the kernel's time, for a loop to be worth a trial
@@ -62,8 +64,10 @@ class Tuner:
             yield from self._run(None)
         waiting = [each if cycles >= _LEAST_SHARE * sum(spent) else [] for each, cycles in zip(waiting, spent)]
         while trial := {loop: each.pop(0) for loop, each in enumerate(waiting) if each}:
-            tried = tuple({**trial.get(loop, kept), "on_trial": True} for loop, kept in enumerate(best))
-            rival = yield from self._compile(tried, patience)
+            tried: list[_schema.Strategy] = [
+                {**trial.get(loop, kept), "on_trial": True} for loop, kept in enumerate(best)
+            ]
+            rival = yield from self._compile(tuple(tried), patience)
             gains = yield from self._compare(rival, list(trial))
             for loop, strategy in trial.items():
                 winner, gain = (strategy, gains[loop]) if gains[loop] > _WINNING else (best[loop], 1.0)

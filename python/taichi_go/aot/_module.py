@@ -176,7 +176,7 @@ class Module:
             }
             with backend.using():
                 added = unpack(self._export.call("AddKernel", instance.program.number, pack(about)))
-            Reporter(added["warnings"], kernel._label, ()).show_compiler_warnings()
+            Reporter(added["warnings"], kernel._label, (), set()).show_compiler_warnings()
             self._kernels[instance, shapes] = added["number"]
         return self._kernels[instance, shapes]
 

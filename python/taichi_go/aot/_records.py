@@ -67,7 +67,7 @@ def blocks(name: str, field: Field) -> Iterator[tuple[Tree, _schema.Field]]:
             "tree": -1,
             "node": first.snode._id,
             "offsets": tuple(map(int, first._offset)),
-            "element_shape": field._form(),
+            "element_shape": field._form() or (),
             "entry_bytes": entry_bytes,
         },
     )

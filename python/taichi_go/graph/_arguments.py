@@ -70,7 +70,7 @@ class Arg:
         self.element_shape: tuple[int, ...] = ()
         if isinstance(dtype, MatrixType):
             self.element_shape, dtype = tuple(dtype.shape), dtype.dtype or float
-        self._scalar = _dtypes.lookup(_dtypes.f32 if dtype is None else dtype)
+        self._scalar: Any = _dtypes.lookup(_dtypes.f32 if dtype is None else dtype)
         is_shaped = {ArgKind.SCALAR: False, ArgKind.MATRIX: True}.get(tag, bool(self.element_shape))
         if self._scalar is None or None in self.element_shape or is_shaped != bool(self.element_shape):
             raise TaichiRuntimeError(
@@ -116,7 +116,8 @@ class Arg:
             return placeholder(annotation)
         element = self._scalar
         if self.element_shape:
-            element = MatrixType(*(*self.element_shape, 1)[:2], len(self.element_shape), element)
+            rows, columns = (*self.element_shape, 1)[:2]
+            element = MatrixType(rows, columns, len(self.element_shape), element)
         return placeholder(NdarrayType(element, self.ndim, needs_grad=wanted.needs_grad))
 
     def _suits(self, annotation: Any) -> bool:

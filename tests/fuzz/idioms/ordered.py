@@ -117,10 +117,17 @@ def uneven(sketch):
         return dice.choice([*simple, simple[0], f"{out}[i] += {term} % 7"])
 
     def jump(choices):
-        return [f"if {dice.choice('ab')} % {dice.choice([5, 13])} == 1:", f"    {dice.choice(choices)}"] * dice.chance(0.4)
+        return [f"if {dice.choice('ab')} % {dice.choice([5, 13])} == 1:", f"    {dice.choice(choices)}"] * dice.chance(
+            0.4
+        )
 
     def nest(depth):
-        body = [work(), *jump(["break", "continue"]), *(nest(depth + 1) if depth < 2 and dice.chance(0.4) else []), work()]
+        body = [
+            work(),
+            *jump(["break", "continue"]),
+            *(nest(depth + 1) if depth < 2 and dice.chance(0.4) else []),
+            work(),
+        ]
         if dice.chance(0.5):
             lines = [f"for k{depth} in range({dice.choice(['0', 'i % 3'])}, {dice.choice('abi')} % 7):", *indent(body)]
             lines.append(f"    b += k{depth}")
