@@ -4,6 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 GOLANGCI_LINT ?= golangci-lint
+ACTIONLINT ?= actionlint
 PYTEST_FLAGS ?=
 GO_TEST_FLAGS ?=
 # For other systems: the version of their Python, and what the tests there use besides pytest.
@@ -14,7 +15,7 @@ TEST_REQUIREMENTS ?= cloudpickle "dask[array,distributed]" ipython mpmath numba 
 export GOFLAGS := -trimpath -buildvcs=false
 
 .PHONY: demo test test-go test-python test-torch taichi-examples wheel check-wheel check-install lint sanitize build clean
-.PHONY: test-windows test-arm test-emulated FORCE
+.PHONY: test-windows test-arm test-emulated check-macos docs FORCE
 
 demo: build
 	$(BIN)/python scripts/demo.py julia.png
@@ -63,6 +64,11 @@ test-emulated: wheel
 	scripts/emulate-python $(PYTHON) $(TARGET) $(TEST_REQUIREMENTS)
 	build/_$(TARGET)/python -m pytest $(PYTEST_FLAGS)
 
+check-macos: build/_wheel/installed
+	scripts/fetch-python macosx_arm64 $(TARGET_PYTHON)
+	build/_wheel/bin/pip install --quiet ziglang
+	scripts/check-macos build/_wheel/bin/python $(PART)
+
 check-wheel: wheel
 	scripts/install-system-packages $(PYTHON) debootstrap
 	scripts/check-wheel build/_wheel/bin/python
@@ -76,10 +82,14 @@ lint: build
 	  test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go mod tidy -diff
 	$(GOLANGCI_LINT) run
+	$(ACTIONLINT) .github/workflows/*.yml
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: $(VENV)/installed
+	$(BIN)/mkdocs build --strict --quiet
 
 sanitize: build
 	scripts/sanitize $(BIN)/python address
@@ -92,7 +102,7 @@ $(VENV)/installed: pyproject.toml
 	scripts/install-system-packages $(PYTHON)
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet "setuptools>=77" pybindgen
-	$(BIN)/pip install --quiet --no-build-isolation --editable ".[test,lint]"
+	$(BIN)/pip install --quiet --no-build-isolation --editable ".[test,lint,docs]"
 	touch $@
 
 clean:

@@ -62,14 +62,18 @@ def random_targets(count):
     return torch.tensor([0.55, 0.1]) + torch.rand(count, 2) * torch.tensor([0.4, 0.8])
 
 
+def untrained() -> tuple[torch.nn.Module, torch.optim.Adam]:
+    hidden = [torch.nn.Linear(2, 32), torch.nn.Tanh(), torch.nn.Linear(32, 32), torch.nn.Tanh()]
+    network = torch.nn.Sequential(*hidden, torch.nn.Linear(32, 3))
+    return network, torch.optim.Adam(network.parameters(), lr=0.004)
+
+
 gui = ti.GUI("Thrower", screen.shape)
 shown = torch.cartesian_prod(torch.tensor([0.65, 0.9]), torch.tensor([0.15, 0.38, 0.62, 0.85]))
-step = 0
+(network, optimiser), step = untrained(), 0
 while gui.running and not gui.get_event(gui.ESCAPE):
-    if step == 0 or gui.is_pressed(gui.SPACE):
-        hidden = [torch.nn.Linear(2, 32), torch.nn.Tanh(), torch.nn.Linear(32, 32), torch.nn.Tanh()]
-        network = torch.nn.Sequential(*hidden, torch.nn.Linear(32, 3))
-        optimiser, step = torch.optim.Adam(network.parameters(), lr=0.004), 0
+    if gui.is_pressed(gui.SPACE):
+        (network, optimiser), step = untrained(), 0
     step += 1
     targets = random_targets(256)
     miss = (simulate(network(4 * targets - 2.5))[:, -1] - targets).norm(dim=1).mean()

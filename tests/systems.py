@@ -11,6 +11,7 @@ import threading
 import pytest
 
 IS_WINDOWS = sys.platform == "win32"
+IS_EMULATED = sys.executable.endswith("emulated-python")
 
 
 @functools.cache

@@ -75,4 +75,19 @@ def test_an_error_in_making_the_exception_is_raised_in_its_place(tmp_path):
 )
 def test_what_cannot_be_raised_is_explained(statement, advice, tmp_path):
     with pytest.raises(ti.TaichiCompilationError, match=f"(?s)written.py.*{advice}"):
-        kernel_of(statement, tmp_path)(np.zeros(1), 0)
+        kernel_of(f"pass|{statement}", tmp_path)(np.zeros(1), 0)
+
+
+def test_a_kernel_that_is_only_a_stub_is_refused_as_in_taichi():
+    @ti.kernel
+    def stub():
+        raise NotImplementedError
+
+    @ti.kernel
+    def explained():
+        raise NotImplementedError("use a subclass")
+
+    with pytest.raises(ti.TaichiSyntaxError, match="nothing but raise"):
+        stub()
+    with pytest.raises(NotImplementedError, match="use a subclass"):
+        explained()

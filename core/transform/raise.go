@@ -54,3 +54,14 @@ func (t *ASTTransformer) buildRaise(n *ast.Raise) flow {
 		slices.Concat([]*ir.Instr{index(number)}, message.values)...)
 	return jumped
 }
+
+// refuseStub keeps Taichi's error for a kernel that only stands in for an override, as `raise NotImplementedError` does.
+func (t *ASTTransformer) refuseStub(body []ast.Stmt) {
+	raise, isRaise := body[0].(*ast.Raise)
+	if !isRaise || raise.Exc == nil {
+		return
+	}
+	if call, isCall := raise.Exc.(*ast.Call); !isCall || len(call.Args)+len(call.Keywords) == 0 {
+		panic(t.mistake(diag.Syntax, "This kernel does nothing but raise, and gives no reason, so there is nothing to compile."))
+	}
+}

@@ -23,6 +23,7 @@ func (t *ASTTransformer) buildFunctionDef(f *function, bindings []Value) {
 			t.declParameter(parameter, bindings[k])
 		}
 		t.DeclRet(f.Returns)
+		t.refuseStub(f.Tree.Def.Body)
 		if t.buildBody(f.Tree.Def.Body) != jumped {
 			t.checkFallsOff(f.Returns != nil)
 		}

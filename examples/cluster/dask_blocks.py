@@ -29,7 +29,7 @@ def collatz_steps(starts: np.ndarray) -> np.ndarray:
 
 def main() -> None:
     end = 200_000
-    starts = da.arange(1, end, chunks=25_000, dtype=np.int64)
+    starts = da.arange(1, end, chunks=25_000, dtype=np.int64)  # pyright: ignore[reportArgumentType]
     # One task at a time for each worker, since a kernel uses the worker's cores by itself.
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     with cluster, Client(cluster):

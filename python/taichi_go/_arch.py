@@ -35,20 +35,34 @@ class Extension(enum.Enum):
     extfunc = 8
 
 
-x64 = x86_64 = Arch.x64
+x64 = Arch.x64
+"""A processor of the family x86-64."""
+x86_64 = x64
+"""Another name for `x64`."""
 arm64 = Arch.arm64
+"""A processor of the family AArch64."""
 cuda = Arch.cuda
+"""A GPU back end, which falls back to the CPU."""
 metal = Arch.metal
+"""A GPU back end, which falls back to the CPU."""
 opengl = Arch.opengl
+"""A GPU back end, which falls back to the CPU."""
 dx11 = Arch.dx11
+"""A GPU back end, which falls back to the CPU."""
 dx12 = Arch.dx12
+"""A GPU back end, which falls back to the CPU."""
 amdgpu = Arch.amdgpu
+"""A GPU back end, which falls back to the CPU."""
 vulkan = Arch.vulkan
+"""A GPU back end, which falls back to the CPU."""
 gles = Arch.gles
+"""A GPU back end, which falls back to the CPU."""
 python = Arch.python
 """Runs kernels in Python's interpreter, slowly, for debuggers and coverage.py."""
 
 cpu = arm64 if _system.IS_ARM else x64
+"""This machine's processor."""
 gpu = [cuda, metal, vulkan, opengl, dx11, dx12, gles, amdgpu]
+"""Any GPU back end. It falls back to the CPU, with a notice."""
 
 BY_NAME: dict[str, Arch | list[Arch]] = {**Arch.__members__, "x86_64": x64, "cpu": cpu, "gpu": gpu}

@@ -3,11 +3,17 @@
 import sys
 
 TRACE = "trace"
+"""The most talkative level of logging."""
 DEBUG = "debug"
+"""The level of logging that adds details to the notices."""
 INFO = "info"
+"""The default level of logging, which shows notices."""
 WARN = "warn"
+"""The level of logging that shows warnings and errors."""
 ERROR = "error"
+"""The level of logging that shows only errors."""
 CRITICAL = "critical"
+"""The quietest level of logging."""
 
 _LEVELS = (TRACE, DEBUG, INFO, WARN, ERROR, CRITICAL)
 _threshold = _LEVELS.index(INFO)

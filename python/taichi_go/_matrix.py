@@ -94,7 +94,7 @@ class Matrix(MatrixBase):
         product = left @ right
         return from_entries(product) if isinstance(product, np.ndarray) else product
 
-    def transpose(self) -> "Matrix":
+    def transpose(self) -> Any:
         """Return the matrix with rows and columns exchanged."""
         if self.ndim == 1:
             raise TaichiTypeError("a vector has no transpose; for a @ b.transpose() write a.outer_product(b)")
@@ -105,13 +105,17 @@ class Matrix(MatrixBase):
         return self._square("trace").trace()
 
     def determinant(self) -> Any:
-        """Return the determinant of a square matrix."""
+        """Return the determinant of a square matrix, of up to 12x12 in a kernel.
+
+        Beyond 4x4 it is found by elimination with partial pivoting, which is exact for integers, and whose derivative
+        needs a regular matrix.
+        """
         entries = self._square("determinant")
         determinant = np.linalg.det(entries.astype(np.float64))
         return round(determinant) if entries.dtype.kind in "biu" else determinant
 
-    def inverse(self) -> "Matrix":
-        """Return the inverse of a square matrix. As in a kernel, that of a singular one is not finite."""
+    def inverse(self) -> Any:
+        """Return the inverse of a square matrix, of up to 12x12 in a kernel. That of a singular one is not finite."""
         entries = self._square("inverse").astype(np.float64)
         try:
             return from_entries(np.linalg.inv(entries))
@@ -154,7 +158,7 @@ class Matrix(MatrixBase):
         return 1 / self.norm(eps)
 
     @_traceable
-    def normalized(self, eps: Any = 0) -> "Matrix":
+    def normalized(self, eps: Any = 0) -> Any:
         """Return the vector divided by `norm() + eps`."""
         return from_entries(self._vector("normalized") / (self.norm() + eps))
 
@@ -175,46 +179,46 @@ class Matrix(MatrixBase):
         return from_entries(a[[1, 2, 0]] * b[[2, 0, 1]] - a[[2, 0, 1]] * b[[1, 2, 0]])
 
     @_traceable
-    def outer_product(self, other: Any) -> "Matrix":
+    def outer_product(self, other: Any) -> Any:
         """Return the matrix whose entry (i, j) is `self[i] * other[j]`."""
         return from_entries(np.outer(self._vector("outer_product"), Matrix(other)._vector("outer_product")))
 
-    def cast(self, dtype: Any) -> "Matrix":
+    def cast(self, dtype: Any) -> Any:
         """Return a copy with entries of type `dtype`."""
         return from_entries(np.array(_dtypes.resolve(dtype)._convert_array(self._entries)))
 
     @staticmethod
-    def zero(dt: Any, n: int, m: int | None = None) -> "Matrix":
+    def zero(dt: Any, n: int, m: int | None = None) -> Any:
         """Return an n by m matrix of zeros, or a vector if `m` is not given."""
         return _filled(0, dt, n, m)
 
     @staticmethod
-    def one(dt: Any, n: int, m: int | None = None) -> "Matrix":
+    def one(dt: Any, n: int, m: int | None = None) -> Any:
         """Return an n by m matrix of ones, or a vector if `m` is not given."""
         return _filled(1, dt, n, m)
 
     @staticmethod
     @_traceable
-    def unit(n: int, i: int, dt: Any = None) -> "Matrix":
+    def unit(n: int, i: int, dt: Any = None) -> Any:
         """Return the vector of `n` entries that is 1 at `i` and 0 elsewhere."""
         if not 0 <= i < n:
             raise TaichiTypeError(f"a vector of {n} entries has no entry {i}")
         return Vector([k == i for k in range(n)], int if dt is None else dt)
 
     @staticmethod
-    def identity(dt: Any, n: int) -> "Matrix":
+    def identity(dt: Any, n: int) -> Any:
         """Return the n by n identity matrix."""
         return from_entries(np.eye(n, dtype=_dtypes.resolve(dt).numpy))
 
     @staticmethod
     @_traceable
-    def diag(dim: int, val: Any) -> "Matrix":
+    def diag(dim: int, val: Any) -> Any:
         """Return the `dim` by `dim` matrix with `val` on its diagonal and 0 elsewhere."""
         return from_entries(np.diag(np.full(dim, val)))
 
     @staticmethod
     @_traceable
-    def rows(rows: Any) -> "Matrix":
+    def rows(rows: Any) -> Any:
         """Return the matrix whose rows are the given vectors or lists."""
         matrix = Matrix(list(rows))
         if matrix.ndim != 2:
@@ -223,7 +227,7 @@ class Matrix(MatrixBase):
 
     @staticmethod
     @_traceable
-    def cols(cols: Any) -> "Matrix":
+    def cols(cols: Any) -> Any:
         """Return the matrix whose columns are the given vectors or lists."""
         return Matrix.rows(cols).transpose()
 

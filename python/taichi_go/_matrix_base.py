@@ -3,7 +3,7 @@
 import itertools
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -192,6 +192,10 @@ class MatrixBase:
     def __getattr__(self, name: str) -> Any:
         """Swizzles are descriptors, added below. This method lets type checkers accept them."""
         raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
+
+    if TYPE_CHECKING:
+
+        def __setattr__(self, name: str, value: Any) -> None: ...
 
 
 _SEQUENCES = (MatrixBase, list, tuple, np.ndarray)

@@ -70,8 +70,8 @@ def init(
         default_ip: What `int` and integer literals mean: `ti.i32` unless given.
         enable_fallback: If false, an arch other than the CPU is an error.
         require_version: The oldest version of Taichi that the program accepts, such as "1.6.0".
-        options: Any other option of Taichi's, or `check_nan`, `check_races`, `perf_map`, `simd_width` or
-            `memory_safe`. Each defaults to the environment variable of its name in capitals after `TI_`.
+        options: Any other option of Taichi's, or one of the manual's page "Options", such as `check_nan`.
+            Each defaults to the environment variable of its name in capitals after `TI_`.
     """
     _tracing.require_python_scope("ti.init()")
     # Everything is checked before the reset, so that a mistake costs no fields.

@@ -57,7 +57,7 @@ def _nearest(texels: TemplateHint, index: Any) -> Any:
 def _load(texels: TemplateHint, index: Any) -> Any:
     wanted = _ops.cast(_coordinates(texels, index), i32)
     inside = _nearest(texels, wanted)
-    return _ops.select((inside == wanted).all(), texels[inside], f32(0))
+    return _ops.select((inside == wanted).all(), texels[inside], f32(0.0))
 
 
 @func
@@ -75,7 +75,7 @@ def _sample_lod(texels: TemplateHint, uv: Any, lod: Any) -> Any:
     high = _ops.select(low + 1 < extents, low + 1, 0)
     colour = TEXEL(0)
     for corner in _ops.static(range(2**texels.ndim)):
-        index, weight = low, f32(1)
+        index, weight = low, f32(1.0)
         for axis in _ops.static(range(texels.ndim)):
             if _ops.static(corner >> axis & 1):
                 index[axis] = high[axis]

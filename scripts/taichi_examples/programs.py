@@ -9,16 +9,9 @@ FRAMES = 2
 
 # Never started: taichi_ngp would download a model.
 UNSUPPORTED = {
-    "graph/stable_fluid_graph": "needs ti.graph",  # Their --baseline ends in a NameError of their own.
-    "real_func/graph/stable_fluid_graph": "needs ti.graph",
-    "graph/texture_graph": "needs textures",
-    "rendering/simple_texture": "needs textures",
     "rendering/taichi_ngp": "needs ti.simt",
     "real_func/rendering/taichi_ngp": "needs ti.simt",
 }
-
-# With this option of its own, it launches its kernels directly and builds no graph.
-ARGUMENTS = {"graph/mpm88_graph": ("--baseline",)}
 
 # One frame of these is already many seconds of work.
 SLOW = {"rendering/sdf_renderer"}
@@ -42,6 +35,7 @@ UNSTABLE = {
     ),
     "features/gui/gui_image_io": Allowance("JPEG encoders differ", "pixel_r"),
     "simulation/karman_vortex_street": Allowance("zero lies on a step of its colour map", "solve:.*img", 0.02),
+    "simulation/snow_phaseField": Allowance("it takes the angle of what is zero but for rounding", share=0.01),
     "algorithm/mciso_advanced": Allowance("threads append triangles in any order", r"main:ret|main\.r"),
     **dict.fromkeys(
         ("algorithm/poisson_disk_sampling", "real_func/algorithm/poisson_disk_sampling"),
@@ -60,7 +54,7 @@ class Program(NamedTuple):
 
     @property
     def command(self) -> list[str]:
-        return [str(self.path), *ARGUMENTS.get(self.name, ())]
+        return [str(self.path)]
 
 
 def installed() -> list[Program]:

@@ -58,6 +58,33 @@ def check_offset(offset: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
     return least
 
 
-i, j, k, l = axes(0), axes(1), axes(2), axes(3)
-ij, ik, il, jk, jl, kl = i + j, i + k, i + l, j + k, j + l, k + l
-ijk, ijl, ikl, jkl, ijkl = ij + k, ij + l, ik + l, jk + l, ij + kl
+i = axes(0)
+"""Axis 0, for an SNode to divide."""
+j = axes(1)
+"""Axis 1, for an SNode to divide."""
+k = axes(2)
+"""Axis 2, for an SNode to divide."""
+l = axes(3)
+"""Axis 3, for an SNode to divide."""
+ij = axes(0, 1)
+"""The axes 0 and 1, for an SNode to divide."""
+ik = axes(0, 2)
+"""The axes 0 and 2, for an SNode to divide."""
+il = axes(0, 3)
+"""The axes 0 and 3, for an SNode to divide."""
+jk = axes(1, 2)
+"""The axes 1 and 2, for an SNode to divide."""
+jl = axes(1, 3)
+"""The axes 1 and 3, for an SNode to divide."""
+kl = axes(2, 3)
+"""The axes 2 and 3, for an SNode to divide."""
+ijk = axes(0, 1, 2)
+"""The axes 0, 1 and 2, for an SNode to divide."""
+ijl = axes(0, 1, 3)
+"""The axes 0, 1 and 3, for an SNode to divide."""
+ikl = axes(0, 2, 3)
+"""The axes 0, 2 and 3, for an SNode to divide."""
+jkl = axes(1, 2, 3)
+"""The axes 1, 2 and 3, for an SNode to divide."""
+ijkl = axes(0, 1, 2, 3)
+"""The axes 0, 1, 2 and 3, for an SNode to divide."""

@@ -3,7 +3,7 @@
 import math
 import weakref
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from taichi_go import _native, _tracing
 from taichi_go._data import bitpacked, indexing, pending, watching
@@ -19,6 +19,10 @@ class SNode:
         self._tree = tree
         self._node = node or tree.root
         self._parent = parent
+
+    if TYPE_CHECKING:  # A kernel can loop over the cells.
+
+        def __iter__(self) -> Any: ...
 
     def dense(self, axes: Any, dimensions: Any) -> "SNode":
         """Add a child whose cells always exist. `dimensions` is one size for all of `axes`, or one for each."""
@@ -299,6 +303,7 @@ class _Root(SNode):
 
 
 root = _Root()
+"""The SNode under which fields without a shape are placed."""
 
 
 def deactivate_all_snodes() -> None:

@@ -6,14 +6,16 @@ Each returns an ordinary Python function, so that methods, properties and pickli
 import functools
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
 from taichi_go import _tracing
 from taichi_go._errors import TaichiSyntaxError
 from taichi_go._frontend.signature import Signature
 
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-def func(fn: Callable[..., Any], is_real_function: bool = False) -> Any:
+
+def func(fn: _Function, is_real_function: bool = False) -> _Function:
     """Make `fn` callable from kernels and other Taichi functions. It is inlined at each call.
 
     Arguments are passed by value, unless the parameter is annotated with `ti.template()`.
@@ -21,12 +23,12 @@ def func(fn: Callable[..., Any], is_real_function: bool = False) -> Any:
     return _wrap(fn, "real_func" if is_real_function else "func", in_python=False)
 
 
-def pyfunc(fn: Callable[..., Any]) -> Any:
+def pyfunc(fn: _Function) -> _Function:
     """Like `ti.func`, but `fn` can also be called from Python, where it runs as ordinary Python."""
     return _wrap(fn, "func", in_python=True)
 
 
-def real_func(fn: Callable[..., Any]) -> Any:
+def real_func(fn: _Function) -> _Function:
     """Make `fn` a true function that kernels call, which may recurse. Its parameters and result need annotations."""
     return _wrap(fn, "real_func", in_python=False)
 

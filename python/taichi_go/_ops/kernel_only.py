@@ -94,7 +94,10 @@ def atomic_exchange(x: Any, y: Any) -> Any:
 
 
 def atomic_cas(x: Any, expected: Any, y: Any) -> Any:
-    """Set `x` to `y` if it equals `expected`, in one indivisible step, and return the old value of `x` either way."""
+    """Set `x` to `y` if it equals `expected`, in one indivisible step, and return the old value of `x` either way.
+
+    No access moves across this or `atomic_exchange`, so a lock may be taken with one and released with the other.
+    """
     return _emit(atomic_cas, x, expected, y)
 
 

@@ -1,5 +1,6 @@
 """GLSL's functions and types, complex arithmetic on 2-vectors, and transformation matrices."""
 
+import typing as _typing
 from math import e, inf, nan, pi
 
 from taichi_go._ops import (
@@ -56,7 +57,12 @@ from taichi_go.math._transforms import (
     translate,
     vdir,
 )  # fmt: skip
-from taichi_go.math._types import ivec2, ivec3, ivec4, mat2, mat3, mat4, uvec2, uvec3, uvec4, vec2, vec3, vec4
+
+if not _typing.TYPE_CHECKING:
+    from taichi_go.math._types import ivec2, ivec3, ivec4, mat2, mat3, mat4, uvec2, uvec3, uvec4, vec2, vec3, vec4
+
+else:
+    from taichi_go._editors import ivec2, ivec3, ivec4, mat2, mat3, mat4, uvec2, uvec3, uvec4, vec2, vec3, vec4
 
 __all__ = [
     "acos", "asin", "atan2", "cconj", "cdiv", "ceil", "cexp", "cinv", "clamp", "clog", "clz", "cmul", "cos", "cpow",

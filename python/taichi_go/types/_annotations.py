@@ -123,9 +123,11 @@ def ref(tp: Any) -> Any:
 
 
 template = Template
+"""`ti.template()` marks a parameter whose argument is fixed at compile time."""
 sparse_matrix_builder = BuilderType
+"""`ti.types.sparse_matrix_builder()` marks a parameter that takes a `ti.linalg.SparseMatrixBuilder`."""
 ndarray = NdarrayType
+"""`ti.types.ndarray(dtype, ndim)` marks a parameter that takes an array: see `NdarrayType`."""
 
-# The spellings for annotations. The argument can be of any class, so type checkers should allow any use of it.
+# The spelling for annotations. The argument can be of any class, so type checkers should allow any use of it.
 TemplateHint: Any = Template
-NDArray: Any = NdarrayType

@@ -7,16 +7,16 @@ from taichi_go import _dtypes
 from taichi_go.types._annotations import NdarrayType
 from taichi_go.types._matrix_type import vector
 
-Format = enum.Enum(  # type: ignore[misc]
-    "Format",
-    "unknown bgra8 bgra8srgb rgba8srgb depth16 depth24stencil8 depth32f".split()
-    + [f"{channels}8{kind}" for channels in ("r", "rg", "rgba") for kind in ("", "i", "u")]
-    + [f"{channels}16{kind}" for channels in ("r", "rg", "rgb", "rgba") for kind in ("", "f", "i", "u")]
-    + [f"{channels}32{kind}" for channels in ("r", "rg", "rgb", "rgba") for kind in ("f", "i", "u")],
-)
-Format.__doc__ = (
+
+class Format(enum.Enum):
     """A texture's channels and their bits, then f, i or u for floats or integers, or nothing for 0 to 1."""
-)
+
+    unknown, bgra8, bgra8srgb, rgba8srgb, depth16, depth24stencil8, depth32f = range(1, 8)
+    r8, r8i, r8u, rg8, rg8i, rg8u, rgba8, rgba8i, rgba8u = range(8, 17)
+    r16, r16f, r16i, r16u, rg16, rg16f, rg16i, rg16u = range(17, 25)
+    rgb16, rgb16f, rgb16i, rgb16u, rgba16, rgba16f, rgba16i, rgba16u = range(25, 33)
+    r32f, r32i, r32u, rg32f, rg32i, rg32u, rgb32f, rgb32i, rgb32u, rgba32f, rgba32i, rgba32u = range(33, 45)
+
 
 TEXEL = vector(4, _dtypes.f32)
 """What every texture holds and gives, whatever its format."""
@@ -57,4 +57,6 @@ class TextureArgument:
 
 
 texture = TextureType
+"""`ti.types.texture(2)` marks a parameter that takes a texture to sample."""
 rw_texture = RWTextureType
+"""`ti.types.rw_texture(2, fmt=...)` marks a parameter that takes a texture to load from and store to."""

@@ -102,6 +102,7 @@ class GUI:
         self.fast_gui = fast_gui
         self.frame = 0
         self.event: Any = None
+        """What `get_event` found last."""
         self.clear()
 
     def __enter__(self) -> "GUI":

@@ -46,6 +46,7 @@ class Window:
         self._sheet = Sheet(self._screen.frame)
         self._canvas, self._scene, self._gui = Canvas(self._sheet), Scene(), Gui(self._sheet, self._screen.input)
         self.event: Any = None
+        """What `get_event` found last."""
 
     @property
     def running(self) -> bool:
