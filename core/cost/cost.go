@@ -53,7 +53,7 @@ func Operation(in *ir.Instr) (cycles float64, perLane bool) {
 }
 
 // Loop estimates the cycles that a loop takes, with the lanes and shapes that it and its inner loops have been given.
-func (t Target) Loop(loop *ir.Instr) float64 { return t.loop(loop, 1) }
+func (t Target) Loop(loop *ir.Instr) float64 { return t.loop(loop, 1, 1) }
 
 // Iteration estimates the cycles of one pass through a loop's body, and reports whether that is also about the most
 // that it can take.
@@ -62,7 +62,7 @@ func (t Target) Iteration(loop *ir.Instr) (cycles float64, bounded bool) {
 		_, counted := ir.Trips(in)
 		return in.Op == ir.Call || in.Op.IsLoop() && !counted
 	})
-	return 1 + t.block(loop.Body(), float64(max(1, loop.Loop().Lanes))), bounded
+	return 1 + t.block(loop.Body(), float64(max(1, loop.Loop().Lanes)), 1), bounded
 }
 
 // RunsLong reports whether a loop's last axis is, or is likely to be, many groups of lanes long.
@@ -106,44 +106,52 @@ func isRow(length index.Form, clamps int) bool {
 	return with(x) || with(y)
 }
 
-func (t Target) loop(loop *ir.Instr, lanes float64) float64 {
+func (t Target) loop(loop *ir.Instr, lanes, busy float64) float64 {
 	trips, setUp := guessTrips(loop), 2.0
 	if loop.HasLanes() {
-		lanes = float64(loop.Loop().Lanes)
+		lanes, busy = float64(loop.Loop().Lanes), 1
 		trips, setUp = math.Ceil(trips/lanes), 10
 	}
 	uneven := slices.ContainsFunc(loop.Args, func(bound *ir.Instr) bool { return bound.Shape.Kind != ir.Uniform })
 	if uneven || loop.Flags&ir.Divergent != 0 && !loop.HasLanes() && ir.EndsEarly(loop) {
 		trips *= 1.5 // every lane waits for the longest
 	}
-	return setUp + trips*(1+t.block(loop.Body(), lanes))
+	return setUp + trips*(1+t.block(loop.Body(), lanes, busy))
 }
 
-func (t Target) block(b *ir.Block, lanes float64) (cycles float64) {
+// block estimates a block, given the share of its lanes that are likely to be on.
+func (t Target) block(b *ir.Block, lanes, busy float64) (cycles float64) {
 	for k, in := range b.Instrs {
 		switch {
 		case in.Op.IsLoop():
-			cycles += t.loop(in, lanes)
+			cycles += t.loop(in, lanes, busy)
 		case in.HasUsualVersion():
-			cycles += 1 + t.block(in.Body(), lanes)
+			cycles += 1 + t.block(in.Body(), lanes, busy)
 		case in.Op == ir.If && in.Flags&ir.Rare != 0:
 			cycles++
 		case in.Op == ir.If && in.Flags&ir.Divergent == 0:
-			cycles += 1.5 + chanceOf(in.Blocks[0])*t.block(in.Blocks[0], lanes) + chanceOf(in.Blocks[1])*t.block(in.Blocks[1], lanes)
+			cycles += 1.5 + chanceOf(in.Blocks[0])*t.block(in.Blocks[0], lanes, busy) + chanceOf(in.Blocks[1])*t.block(in.Blocks[1], lanes, busy)
 		case in.Op == ir.If && len(in.Body().Instrs) == 1 && in.Body().Instrs[0].Op == ir.InOrder:
-			cycles += 3 + 0.3*t.block(in.Body(), lanes)
+			// Few lanes may need a turn, but the branches inside allow for that already.
+			cycles += 3 + lanes*(0.5+t.block(in.Body().Instrs[0].Body(), 1, 1))
+		case in.Op == ir.If:
+			for _, side := range in.Blocks {
+				// Neighbours tend to go the same way, so a side is skipped as if there were only three of them.
+				on := busy * chanceOf(side)
+				cycles += 1 + (1-math.Pow(1-on, 3))/(1-math.Pow(1-busy, 3))*t.block(side, lanes, on)
+			}
 		case in.Op == ir.InOrder:
-			cycles += 2 + lanes*(1.5+t.block(in.Body(), 1))
+			cycles += 2 + lanes*(1.5+t.block(in.Body(), 1, 1))
 		case in.Op == ir.Waves:
 			tests := float64(len(in.Args)/3) * (lanes - 1) * 2 * simple
-			cycles += wavesOf(in, lanes) * (4 + tests + t.block(in.Body(), lanes))
+			cycles += wavesOf(in, lanes) * (4 + tests + t.block(in.Body(), lanes, busy))
 		case len(in.Blocks) > 0:
 			for _, inner := range in.Blocks {
-				cycles += 1 + t.block(inner, lanes)
+				cycles += 1 + t.block(inner, lanes, busy)
 			}
 		case in.Access() != nil:
 			if group := ir.GroupAt(b.Instrs, k); group != nil {
-				cycles += float64(len(group)) * access(in, float64(len(group)), lanes)
+				cycles += float64(len(group)) * access(in, float64(len(group)), lanes, busy)
 			}
 		case in.Op.Pure():
 			cycles += t.arithmetic(in, lanes)
@@ -189,7 +197,7 @@ func (t Target) arithmetic(in *ir.Instr, lanes float64) float64 {
 }
 
 // access estimates one member of a group. The members share their guards, and move four at a time.
-func access(in *ir.Instr, members, lanes float64) float64 {
+func access(in *ir.Instr, members, lanes, busy float64) float64 {
 	a, shape := in.Access(), in.Args[0].Shape
 	guards, moves, one := 0.5*float64(a.Checks)/members, max(1/members, 0.25), 0.7
 	switch {
@@ -209,6 +217,8 @@ func access(in *ir.Instr, members, lanes float64) float64 {
 		return guards + one
 	case even && in.Op != ir.Modify:
 		return guards + lanes*one*moves + 0.5
+	case in.Op == ir.Modify:
+		lanes = max(1, lanes*busy)
 	}
 	return 2*guards + lanes*(one+0.5)*moves + 1.5
 }

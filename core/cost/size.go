@@ -27,3 +27,6 @@ func Weight(in *ir.Instr) int {
 	}
 	return weight
 }
+
+// KeptInvariants is the most values that are worth loading ahead of a loop, if it could as well load them itself.
+const KeptInvariants = 32

@@ -1,6 +1,10 @@
 package depend
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/taichi-go/taichi_go/core/ir"
+)
 
 // maxComparedInOrder bounds the classes whose accesses are compared one by one.
 const maxComparedInOrder = 48
@@ -33,4 +37,17 @@ func (n *Nest) Abreast(class *Class) bool {
 		}
 	}
 	return true
+}
+
+// Ahead reports whether all the lanes of a group may make a load before any of them writes to its class.
+func (n *Nest) Ahead(class *Class, load *Access) bool {
+	feeds := func(other *Access) bool {
+		if !other.Changes() {
+			return false
+		}
+		answer := n.Query(other, load)
+		return answer.AlongRow()&Earlier != 0 || other.position < load.position && answer.Kind != Never
+	}
+	return load.Op == ir.Load && !load.Nested && !class.Gates && len(class.Accesses) <= 4*maxComparedInOrder &&
+		!slices.ContainsFunc(class.Accesses, feeds)
 }

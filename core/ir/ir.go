@@ -49,9 +49,11 @@ const (
 	Turned
 	// Held prints and failures wait until their group of lanes ends, and then take effect in the order of the lanes.
 	Held
+	// Ahead loads see no write of an earlier lane of the loop directly around them, nor one of their own iteration.
+	Ahead
 )
 
-var flagNames = []string{"precise", "noactivate", "nogradient", "rare", "divergent", "blended", "inrange", "turned", "held"}
+var flagNames = []string{"precise", "noactivate", "nogradient", "rare", "divergent", "blended", "inrange", "turned", "held", "ahead"}
 
 // Block is a sequence of instructions. Break, Continue and Return may only come last.
 type Block struct {

@@ -82,6 +82,8 @@ type Var struct {
 	InMemory bool // it is reached by Read and Write, and not by Load and Store
 	Varying  bool // each lane has a copy
 	Joint    bool // the lanes of a group have one copy between them, which they update in order
+	// Handed variables carry a value into an InOrder. One has a single Store, and only the lanes that made that load it.
+	Handed bool
 }
 
 // Growing is the Len of an array that is as long as its stores make it. It is not zeroed, and has no guards: an entry

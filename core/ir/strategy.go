@@ -4,7 +4,7 @@ package ir
 // in speed, and in the order of float sums, and in nothing else.
 type Strategy struct {
 	Way     Way  `json:"way"`
-	Lanes   int  `json:"lanes"`    // of the parallel loop; 0 leaves the choice open
+	Lanes   int  `json:"lanes"`    // of the parallel loop, or under Inner 1 for no list and more for all; 0 leaves it open
 	OnTrial bool `json:"on_trial"` // it is being timed, and is no verdict yet
 
 	// What timing found. Only explain reads these.

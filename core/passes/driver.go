@@ -79,7 +79,7 @@ func randomStrategies(seed uint64) []ir.Strategy {
 	random, strategies := rand.New(rand.NewPCG(seed, 1)), make([]ir.Strategy, 8)
 	ways := []ir.Way{ir.Modelled, ir.Outer, ir.Inner, ir.Refilled, ir.Refilled}
 	for task := range strategies {
-		strategies[task] = ir.Strategy{Way: ways[random.IntN(len(ways))], Lanes: 4 << random.IntN(4)}
+		strategies[task] = ir.Strategy{Way: ways[random.IntN(len(ways))], Lanes: []int{1, 4, 8, 16, 32}[random.IntN(5)]}
 	}
 	return strategies
 }

@@ -99,7 +99,7 @@ func TestMistakesHaveAClassAndSayWhatIsWrong(t *testing.T) {
 		"count = 1|return cuont":        {Class: diag.Name, Message: `Did you mean "count"?`},
 		"if n:| inner = 1|return inner": {Class: diag.Name, Message: "ends with the block"},
 		"n = 1":                         {Class: diag.Syntax, Message: `parameter "n"`},
-		"raise n":                       {Class: diag.Type, Message: "Only an exception"},
+		"pass; raise n":                 {Class: diag.Type, Message: "Only an exception"},
 		"for i in range(n):| break":     {Class: diag.Syntax, Message: "serialize=True"},
 		"for i in range(n):| return i":  {Class: diag.Syntax, Message: "serialize=True"},
 		"if n:| return 1":               {Class: diag.Syntax, Message: "some paths"},

@@ -22,7 +22,9 @@ func (f *function) emitInOrder(in *ir.Instr) {
 	in.Body().Walk(func(inner *ir.Instr) {
 		if v := inner.Var(); v != nil && v.Varying && !v.InMemory && !own[v] && copies[v] == nil {
 			// Nothing follows in the iteration, so what the lanes store need not be copied back.
-			copies[v], shared = f.toMemory(varying(v.Type, f.load(f.vectorType(v.Type), f.vars[v]))), append(shared, v)
+			if copies[v], shared = f.vars[v], append(shared, v); !v.Handed {
+				copies[v] = f.toMemory(varying(v.Type, f.load(f.vectorType(v.Type), f.vars[v])))
+			}
 		}
 	})
 	on, group := f.active(), f.group

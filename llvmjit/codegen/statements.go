@@ -140,6 +140,8 @@ func (f *function) emitVariable(in *ir.Instr) {
 		bytes := int64(v.Len * copies * v.Type.Size())
 		f.vars[v] = f.storageFor(v, func() value.Value { return f.scratch(bytes) })
 		f.callNamed("llvm.memset.p0.i64", lltypes.Void, f.vars[v], zeroOf(lltypes.I8), int64Value(bytes), zeroOf(lltypes.I1))
+	case in.Op == ir.Declare && v.Handed:
+		f.vars[v] = f.storageFor(v, func() value.Value { return f.scratch(int64(copies * storedAs(v.Type).Size())) })
 	case in.Op == ir.Declare:
 		f.vars[v] = f.storageFor(v, func() value.Value { return f.alloca(t) })
 		f.store(zeroOf(t), f.vars[v])
@@ -147,6 +149,8 @@ func (f *function) emitVariable(in *ir.Instr) {
 		f.values[in] = lanes{f.load(t, f.vars[v]), v.Type, in.Shape}
 	case copies == 1:
 		f.store(f.get(in.Value()).v, f.vars[v])
+	case v.Handed:
+		f.store(f.spread(f.cast(f.get(in.Value()), storedAs(v.Type))).v, f.vars[v])
 	default:
 		x := f.spread(f.get(in.Value()))
 		if in.Flags&ir.Blended != 0 && f.mask.on.v != nil {

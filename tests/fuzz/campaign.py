@@ -27,11 +27,12 @@ class Family:
 
 
 FAMILIES = {
-    "dense": Family(generate, 20),
+    "dense": Family(generate, 18),
     "tiles": Family(idioms.family(idioms.tiles.IDIOMS), 8),
-    "nests": Family(idioms.family(idioms.nests.IDIOMS), 15),
-    "irregular": Family(idioms.family(idioms.irregular.IDIOMS), 12),
+    "nests": Family(idioms.family(idioms.nests.IDIOMS), 12),
+    "irregular": Family(idioms.family(idioms.irregular.IDIOMS), 9),
     "ordered": Family(idioms.family(idioms.ordered.IDIOMS), 10),
+    "neighbours": Family(idioms.family(idioms.neighbours.IDIOMS), 8),
     "numerics": Family(idioms.family(idioms.numerics.IDIOMS), 8),
     "launches": Family(idioms.family(idioms.launches.IDIOMS), 6, runs=1),
     "threads": Family(threads.generate, 3, threads.evaluate, runs=1),

@@ -13,6 +13,7 @@ PROGRAMS = {
     "tiles": 50,
     "irregular": 80,
     "ordered": 60,
+    "neighbours": 40,
     "numerics": 60,
     "launches": 25,
     "threads": 20,

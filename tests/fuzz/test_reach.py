@@ -6,7 +6,7 @@ import pytest
 from numpy._core._multiarray_umath import __cpu_features__
 
 from . import campaign
-from .idioms import family, ordered, tiles
+from .idioms import family, neighbours, ordered, tiles
 from .program import Configuration, Program
 from .sandbox import Sandbox
 
@@ -21,6 +21,8 @@ NOTES = {
     ordered.tangle: ["compares its addresses", "take turns", "comes out in the order"],
     ordered.search: ["it can end early"],
     ordered.uneven: ["takes the next iteration"],
+    neighbours.cell_lists: ["are walked as one"],
+    neighbours.relaxation: ["are added up in lanes"],
 }
 NOTES_WITH_AVX2 = {tiles.resampling: ["with one load"], tiles.neighbourhood: ["in two pieces"]}
 
@@ -42,7 +44,7 @@ def sandbox():
         yield sandbox
 
 
-@pytest.mark.parametrize("idiom", [*tiles.IDIOMS, *ordered.IDIOMS], ids=lambda idiom: idiom.__name__)
+@pytest.mark.parametrize("idiom", NOTES, ids=lambda idiom: idiom.__name__)
 def test_an_idiom_reaches_its_transformations(sandbox, idiom):
     missing = set(NOTES[idiom] + NOTES_WITH_AVX2.get(idiom, []) * __cpu_features__.get("AVX2", False))
     for seed in range(200):

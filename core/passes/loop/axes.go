@@ -21,7 +21,7 @@ func ArrangeAxes(k *ir.Kernel, target cost.Target) {
 		if in.Loop().AnyOrder {
 			PutContiguousAxisLast(in, lanes)
 		}
-		for wastesLanes(in, lanes) && canMergeLastAxes(in) {
+		for (wastesLanes(in, lanes) || endsRagged(in, lanes) && rowsAreAdjacent(in)) && canMergeLastAxes(in) {
 			MergeLastAxes(in)
 		}
 		for wastesLanes(in, lanes) && in.Loop().AnyOrder {
@@ -68,6 +68,34 @@ func wastesLanes(loop *ir.Instr, lanes int64) bool {
 	}
 	extent, known := ir.Extent(loop, last)
 	return known && extent > 0 && 4*extent < 3*lanes
+}
+
+// endsRagged reports whether the last axis of a loop is not its only one, and often ends in a group that is not full.
+func endsRagged(loop *ir.Instr, lanes int64) bool {
+	last := len(loop.Body().Params) - 1
+	extent, known := ir.Extent(loop, last)
+	return last > 0 && known && extent%lanes != 0 && extent < 32*lanes
+}
+
+// rowsAreAdjacent reports whether a loop uses its last two indices only to walk through whole rows that follow each other
+// in memory, so that merging them costs nothing.
+func rowsAreAdjacent(loop *ir.Instr) bool {
+	indices := loop.Body().Params[len(loop.Body().Params)-2:]
+	extent, _ := ir.Extent(loop, len(loop.Body().Params)-1)
+	isIndex := func(v *ir.Instr) bool { return slices.Contains(indices, v) }
+	return !loop.Body().Contains(func(in *ir.Instr) bool {
+		if !slices.ContainsFunc(in.Args, isIndex) {
+			return false
+		}
+		if in.Buffer() == nil || in.Buffer().Rank < 2 || in.Place().Components()[0].Layout == nil {
+			return true
+		}
+		rank, node := in.Buffer().Rank, in.Place().Components()[0].Layout
+		digits := node.Digits()
+		return !node.IsDense() || len(digits) != rank || digits[rank-2].Index != rank-2 || digits[rank-1].Index != rank-1 ||
+			node.Shape()[rank-1] != extent || !slices.Equal(in.Args[rank-2:rank], indices) ||
+			slices.ContainsFunc(in.Args[:rank-2], isIndex) || slices.ContainsFunc(in.Args[rank:], isIndex)
+	})
 }
 
 func canMergeLastAxes(loop *ir.Instr) bool {

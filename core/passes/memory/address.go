@@ -43,7 +43,7 @@ func (ref reference) instr(op ir.Op, t types.Type, values ...*ir.Instr) *ir.Inst
 func (ref reference) replacing(in *ir.Instr) *ir.Instr {
 	ref.access.Scattered = in.Op == ir.Scatter
 	lowered := ref.instr(loweredAccess[in.Op], in.Type, in.Args[len(in.Place().Index):]...)
-	lowered.Bits, lowered.Flags = in.Bits, in.Flags&(ir.InRange|ir.Turned)
+	lowered.Bits, lowered.Flags = in.Bits, in.Flags&(ir.InRange|ir.Turned|ir.Ahead)
 	return lowered
 }
 

@@ -12,6 +12,9 @@ import (
 // fewestChecksAhead is how many checks an iteration must be spared to repay a second copy of its loop.
 const fewestChecksAhead = 3
 
+// fewestTrips repay the test.
+const fewestTrips = 8
+
 // CheckAhead spares small scalar loops the guards whose operands move evenly with the index. It tests those for the
 // first and the last iteration, and runs a copy without them if they pass. It needs lanes chosen, since those share
 // their guards already.
@@ -39,7 +42,7 @@ func CheckAhead(k *ir.Kernel) {
 }
 
 func isSmallScalarLoop(in *ir.Instr) bool {
-	return in.Op == ir.For && !in.Loop().Parallel && !in.HasLanes() && cost.RunsLong(in) &&
+	return in.Op == ir.For && !in.Loop().Parallel && !in.HasLanes() && !in.Loop().Spare && cost.Trips(in) >= fewestTrips &&
 		in.Body().Size() <= cost.Twinned && !in.Body().Holds(ir.For, ir.While)
 }
 
@@ -87,7 +90,8 @@ func removeEvenChecks(loop *ir.Instr) (removed []evenCheck) {
 	var visit func(b *ir.Block)
 	visit = func(b *ir.Block) {
 		for _, in := range b.Instrs {
-			fromIndex[in] = in.Access() == nil && slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return fromIndex[arg] })
+			// That the index is not some other one, as with a particle and its neighbours, says nothing of its range.
+			fromIndex[in] = in.Access() == nil && in.Op != ir.Ne && slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return fromIndex[arg] })
 			for _, inner := range in.Blocks {
 				if !fromIndex[in] {
 					visit(inner)

@@ -7,7 +7,8 @@ import (
 )
 
 // ListHazards looks again at each loop that its schedule refused lanes. Unless the loop does something that no lane
-// can, it becomes Lockstep, with Hazards naming the memory whose accesses must keep their order. It needs the axes in
+// can, it becomes Lockstep, with Hazards naming the memory whose accesses must keep their order, but for the
+// loads that it marks Ahead. It needs the axes in
 // their final order, and nothing may reshape a loop afterwards.
 func ListHazards(k *ir.Kernel) {
 	var task *ir.Instr
@@ -32,6 +33,11 @@ func ListHazards(k *ir.Kernel) {
 				options.SharesVars = true
 			default:
 				options.Hazards = append(options.Hazards, class.Components()...)
+				for _, a := range class.Accesses {
+					if nest.Ahead(class, a) && a.Place().Components()[0].Layout.IsDense() {
+						a.Flags |= ir.Ahead
+					}
+				}
 			}
 		}
 		options.Lockstep = true

@@ -17,6 +17,7 @@ import (
 type fission struct {
 	*hazards
 	tied  map[*ir.Instr]bool // an inner loop, or a branch on a tied value, is tied as a whole
+	ahead map[*ir.Instr]bool // the reads that need not wait for a tied write
 	exits map[*ir.Instr]bool // the tied jumps that end the loop under conditions that are not tied
 	// touched holds what tied instructions have used so far, and whether they wrote it. Later ones must not overtake them.
 	touched   map[depend.Location]bool
@@ -58,30 +59,55 @@ func splitOrdered(h *hazards) bool {
 	if h.strict {
 		postponeWarnings(body)
 	}
-	h.inside = ir.InsideOf(h.loop)
-	f := &fission{hazards: h}
+	f := &fission{hazards: h, ahead: map[*ir.Instr]bool{}}
+	f.findAhead(body)
+	if f.settle(body); f.splitSums(body) {
+		f.loop.Loop().Note("the terms of a sum that need no order are added up in lanes")
+		f.settle(body)
+	}
+	if !h.strict {
+		f.tieGathers(body, f.freeUses(body))
+	}
+	f.split(iteration)
+	return true
+}
+
+// settle finds what is tied.
+func (f *fission) settle(body *ir.Block) {
+	f.inside = ir.InsideOf(f.loop)
 	for settled := false; !settled; {
 		f.tied, f.exits, f.touched = map[*ir.Instr]bool{}, map[*ir.Instr]bool{}, map[depend.Location]bool{}
 		f.tiedUntil, settled = notTied, true
 		f.classify(body)
 		// The lanes take turns at a variable from outside, so all of its uses must be in order.
 		for location, written := range f.touched {
-			if v, isVar := location.(*ir.Var); isVar && written && !v.InMemory && !h.inside.Vars[v] && !h.ordered[v] {
-				h.ordered[v], settled = true, false
+			if v, isVar := location.(*ir.Var); isVar && written && !v.InMemory && !f.inside.Vars[v] && !f.ordered[v] {
+				f.ordered[v], settled = true, false
 			}
 		}
 	}
-	f.split(iteration)
-	return true
+}
+
+// findAhead leaves out inner loops, where the flag speaks of their own lanes.
+func (f *fission) findAhead(b *ir.Block) {
+	for _, in := range b.Instrs {
+		f.ahead[in] = in.Op == ir.Read && in.Flags&ir.Ahead != 0
+		for _, inner := range in.Blocks {
+			if !in.Op.IsLoop() {
+				f.findAhead(inner)
+			}
+		}
+	}
 }
 
 // binds reports whether an instruction, leaving aside its blocks, is tied by the ones before it.
 func (f *fission) binds(in *ir.Instr) bool {
-	return f.orders(in) || slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return f.tied[arg] }) ||
-		in.Op != ir.Declare && slices.ContainsFunc(depend.Locations(f.kernel, in), func(location depend.Location) bool {
-			written, touched := f.touched[location]
-			return written || touched && in.Writes()
-		})
+	follows := func(location depend.Location) bool {
+		written, touched := f.touched[location]
+		return written || touched && in.Writes()
+	}
+	return slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return f.tied[arg] }) ||
+		!f.ahead[in] && (f.orders(in) || in.Op != ir.Declare && slices.ContainsFunc(depend.Locations(f.kernel, in), follows))
 }
 
 // unitAt returns the instruction at a position, with the rest of its group, or nothing for the later members of one.
@@ -128,6 +154,35 @@ func (f *fission) tie(unit *ir.Block) {
 	// Whether a lane gets any further is known only in its turn.
 	for _, jump := range unit.OutwardJumps() {
 		f.tiedUntil = min(f.tiedUntil, slices.Index(f.open, jump.Target()))
+	}
+}
+
+func (f *fission) freeUses(body *ir.Block) map[*ir.Instr]bool {
+	used := map[*ir.Instr]bool{}
+	body.Walk(func(in *ir.Instr) {
+		for _, arg := range in.Args {
+			used[arg] = used[arg] || !f.tied[in]
+		}
+	})
+	return used
+}
+
+// tieGathers leaves to each lane's turn the reads of cells that are not adjacent, if only tied instructions want them.
+// Gathering them first would only take them apart again.
+func (f *fission) tieGathers(b *ir.Block, usedFreely map[*ir.Instr]bool) {
+	for k, in := range b.Instrs {
+		for _, inner := range in.Blocks {
+			if f.branches(in) {
+				f.tieGathers(inner, usedFreely)
+			}
+		}
+		unit := unitAt(b.Instrs, k)
+		if !unit.Contains(func(in *ir.Instr) bool {
+			return in.Op != ir.Read || in.Var() != nil || usedFreely[in] || in.Access().Checks > 0 ||
+				in.Access().Scale == int64(in.Type.Size()) || f.written[depend.Locations(f.kernel, in)[0]] || len(in.Access().Components) > 1
+		}) {
+			unit.Walk(func(in *ir.Instr) { f.tied[in] = true })
+		}
 	}
 }
 
@@ -192,6 +247,7 @@ func (f *fission) emitTied(from *ir.Block, b *ir.Builder, cloner *ir.Cloner) {
 			}
 			if f.carriers[v] == nil {
 				f.carriers[v] = f.start.Declare("carried", v.Type, 1)
+				f.carriers[v].Handed = true
 			}
 			cloner.Values[v], received[v] = b.Load(ir.Place{Var: f.carriers[v]}), true
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/taichi-go/taichi_go/core/cost"
-	"github.com/taichi-go/taichi_go/core/depend"
 	"github.com/taichi-go/taichi_go/core/ir"
 )
 
@@ -16,30 +15,39 @@ type chooser struct {
 	twins  map[*ir.Instr]*ir.Instr // for a loop with lanes that may be short, a copy without them
 	// strategies holds one for each parallel loop that may be timed.
 	strategies map[*ir.Instr]ir.Strategy
+	inner      int // within a loop whose strategy is Inner, its Lanes
 }
 
 // ChooseLanes gives lanes to the Lockstep loops that the cost model says gain most, and a partial result in each lane
 // to their reductions. Of loops that nest, at most one has lanes. All loops of one task have the same width, and so do
 // all those of the serial code. It leaves the stage Lanes, with shapes.
 func ChooseLanes(k *ir.Kernel, target cost.Target) {
-	c := &chooser{k, target, target.Lanes(k.Options), map[*ir.Instr]*ir.Instr{}, map[*ir.Instr]ir.Strategy{}}
+	c := &chooser{k, target, target.Lanes(k.Options), map[*ir.Instr]*ir.Instr{}, map[*ir.Instr]ir.Strategy{}, 0}
 	for number, task := range k.Tasks() {
 		if strategy := k.Variant.Strategy(number); isTunable(k, task) || strategy.Way != ir.Modelled {
 			c.strategies[task.TaskLoop()] = strategy
 		}
 	}
 	c.within(k.Body)
-	cleanups := 0
+	cleanups, partials := 0, map[*ir.Var]bool{}
 	ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 		if in.Op == ir.Finally {
 			cleanups++
 			defer func() { cleanups-- }()
 		}
-		if !in.HasLanes() || in.IsParallel() {
+		if !in.Op.IsLoop() || in.IsParallel() {
 			return r.Keep(in)
 		}
+		if !in.HasLanes() {
+			reductions, inner := reductionsAround(in, partials)
+			reduceInLanes(&r.Builder, reductions, inner, partials, cleanups > 0, func() { r.Keep(in) })
+			return nil
+		}
 		r.Detached(in)
-		withLanes := func() { reduceInLanes(&r.Builder, in, cleanups > 0) }
+		withLanes := func() {
+			reductions := slices.DeleteFunc(reductionsOf(in), func(r reduction) bool { return partials[r.variable] })
+			reduceInLanes(&r.Builder, reductions, []*ir.Instr{in}, partials, cleanups > 0, func() { r.Emit(in) })
+		}
 		twin := c.twins[in]
 		if twin == nil {
 			withLanes()
@@ -51,64 +59,6 @@ func ChooseLanes(k *ir.Kernel, target cost.Target) {
 		return nil
 	}).Rewrite(k.Body)
 	inferShapes(k.Body.Instrs...)
-}
-
-// reduction is a variable from outside a loop that the loop stores to in lanes. Its op is Invalid if the loop does not reduce.
-type reduction struct {
-	variable *ir.Var
-	op       ir.Op
-}
-
-func reductionsOf(loop *ir.Instr) (reductions []reduction) {
-	own, accesses, inTurn := ir.InsideOf(loop).Vars, map[*ir.Var][]*ir.Instr{}, map[*ir.Instr]bool{}
-	loop.Body().Walk(func(in *ir.Instr) {
-		if in.Op == ir.InOrder {
-			inTurn = ir.InsideOf(in).Values
-		}
-		if v := in.Var(); v != nil && !own[v] && !inTurn[in] {
-			if accesses[v] = append(accesses[v], in); len(accesses[v]) == 1 {
-				reductions = append(reductions, reduction{variable: v})
-			}
-		}
-	})
-	reductions = slices.DeleteFunc(reductions, func(r reduction) bool {
-		holds := func(op ir.Op) bool {
-			return slices.ContainsFunc(accesses[r.variable], func(in *ir.Instr) bool { return in.Op == op })
-		}
-		return !holds(ir.Store) && (!holds(ir.Read) || !holds(ir.Write))
-	})
-	for k, r := range reductions {
-		if !r.variable.InMemory {
-			reductions[k].op = depend.FindReduction(loop, accesses[r.variable], nil).Op
-		}
-	}
-	return reductions
-}
-
-// reduceInLanes emits a serial loop with a partial result in each lane for each of its reductions. If a cleanup around
-// it wants the results when the launch fails, they are combined in one too.
-func reduceInLanes(b *ir.Builder, loop *ir.Instr, cleansUp bool) {
-	reductions, partials := reductionsOf(loop), map[*ir.Var]ir.Place{}
-	for _, r := range reductions {
-		partials[r.variable] = b.Local(r.variable.Name, ir.Identity(r.op, r.variable.Type))
-	}
-	loop.Body().Walk(func(in *ir.Instr) {
-		if partial, ok := partials[in.Var()]; ok {
-			in.Aux = partial.Var
-		}
-	})
-	run, combine := func() { b.Emit(loop) }, func() {
-		for _, r := range reductions {
-			total := ir.Place{Var: r.variable}
-			b.Store(total, b.Op(r.op, b.Load(total), b.Across(r.op, partials[r.variable])))
-		}
-	}
-	if cleansUp && len(reductions) > 0 {
-		b.Finally(run, combine)
-		return
-	}
-	run()
-	combine()
 }
 
 func (c *chooser) within(b *ir.Block) {
@@ -141,6 +91,11 @@ func (c *chooser) choose(loop *ir.Instr) {
 		twin = ir.NewCloner().Instr(loop)
 	}
 	best, with := c.withLanes(loop)
+	strategy, tunable := c.strategies[loop]
+	if strategy.Way == ir.Inner {
+		c.inner = strategy.Lanes
+		defer func() { c.inner = 0 }()
+	}
 	c.within(loop.Body())
 	var inner []*ir.Instr
 	loop.Body().Walk(func(in *ir.Instr) {
@@ -148,15 +103,23 @@ func (c *chooser) choose(loop *ir.Instr) {
 			inner = append(inner, in)
 		}
 	})
-	strategy, tunable := c.strategies[loop]
 	without, way := c.estimate(loop), ir.Inner
-	if best != nil && tunable {
+	if tunable {
+		other := c.otherInner(loop, inner)
 		defer func() {
-			loop.Loop().Rivals = c.rivalsOf(loop, way, with, without)
+			if best != nil {
+				loop.Loop().Rivals = c.rivalsOf(loop, way, with, without)
+			}
+			if other != nil && loop.Loop().Vectorize != ir.Always {
+				loop.Loop().Rivals = append(loop.Loop().Rivals, *other)
+			}
 			noteMeasurement(loop.Loop(), strategy)
 		}()
 	}
 	pays := strategy.Way == ir.Modelled && with < without || strategy.Way == ir.Outer || strategy.Way == ir.Refilled
+	if c.inner > 0 && !loop.IsParallel() {
+		pays = c.inner > 1 && len(inner) == 0 && isList(loop)
+	}
 	if best != nil && (pays || options.Vectorize == ir.Always || c.kernel.Options.Lanes > 0 && len(inner) == 0) {
 		if become(loop, best); strategy.Lanes > 1 && whyOneLane(loop, strategy.Lanes) == "" {
 			loop.Loop().Lanes = strategy.Lanes

@@ -117,7 +117,7 @@ func (s *inference) store(in *ir.Instr) {
 		}
 		return
 	}
-	if slices.ContainsFunc(between, func(c *ir.Instr) bool { return divergent(c) || c.HasLanes() }) {
+	if !v.Handed && slices.ContainsFunc(between, func(c *ir.Instr) bool { return divergent(c) || c.HasLanes() }) {
 		in.Flags |= ir.Blended
 	}
 	if !v.Varying && (in.Flags&ir.Blended != 0 || !allUniform(in.Args)) {

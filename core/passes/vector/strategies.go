@@ -1,6 +1,8 @@
 package vector
 
 import (
+	"slices"
+
 	"github.com/taichi-go/taichi_go/core/cost"
 	"github.com/taichi-go/taichi_go/core/ir"
 )
@@ -50,6 +52,24 @@ func (c *chooser) rivalsOf(loop *ir.Instr, way ir.Way, with, without float64) (r
 		rivals = append(rivals, ir.Strategy{Way: ir.Inner})
 	}
 	return rivals
+}
+
+func isList(loop *ir.Instr) bool {
+	_, counted := ir.Trips(loop)
+	return loop.Op == ir.For && !counted && loop.Loop().Lockstep
+}
+
+// otherInner returns the strategy that does the opposite of the model with the lists inside a loop, if there are any.
+func (c *chooser) otherInner(loop *ir.Instr, withLanes []*ir.Instr) *ir.Strategy {
+	switch {
+	case !loop.Body().Contains(isList):
+		return nil
+	case len(withLanes) == 0:
+		return &ir.Strategy{Way: ir.Inner, Lanes: c.lanes}
+	case slices.ContainsFunc(withLanes, cost.RunsLong):
+		return nil
+	}
+	return &ir.Strategy{Way: ir.Inner, Lanes: 1}
 }
 
 func noteMeasurement(options *ir.Loop, s ir.Strategy) {

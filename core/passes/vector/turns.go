@@ -7,7 +7,6 @@ import (
 	"github.com/taichi-go/taichi_go/core/depend"
 	"github.com/taichi-go/taichi_go/core/index"
 	"github.com/taichi-go/taichi_go/core/ir"
-	"github.com/taichi-go/taichi_go/core/types"
 )
 
 // turn is Turned accesses to neighbouring cells. Their loop's iterations are independent, so only what one lane does
@@ -33,7 +32,7 @@ func groupTurns(b *ir.Block, kernel *ir.Kernel, groups *int) {
 			turns, writes = nil, nil
 			continue
 		}
-		meets := func(other *ir.Instr) bool { return mayMeet(kernel, in, other) }
+		meets := func(other *ir.Instr) bool { return depend.MayMeet(kernel, in, other) }
 		for _, t := range turns {
 			t.closed = t.closed || t.members[0].Writes() && slices.ContainsFunc(t.members, meets)
 		}
@@ -61,30 +60,13 @@ func groupTurns(b *ir.Block, kernel *ir.Kernel, groups *int) {
 	}
 }
 
-// distance returns how many bytes one access lies after another, if that is known.
-func distance(a, b *ir.Instr) (bytes int64, known bool) {
-	x, y := a.Access(), b.Access()
-	cells, constant := index.Of(a.Args[0]).Gap(index.Of(b.Args[0]))
-	return cells*x.Scale + x.Displacement - y.Displacement,
-		constant && x.Storage == y.Storage && x.Scale == y.Scale && a.Args[0].Type == types.I32 && a.AccessType() == b.AccessType()
-}
-
-func mayMeet(kernel *ir.Kernel, a, b *ir.Instr) bool {
-	touched := depend.Locations(kernel, b)
-	if !slices.ContainsFunc(depend.Locations(kernel, a), func(l depend.Location) bool { return slices.Contains(touched, l) }) {
-		return false
-	}
-	bytes, known := distance(a, b)
-	return !known || bytes == 0
-}
-
 func (t *turn) accepts(in *ir.Instr) bool {
 	first := t.members[0]
 	if t.closed || len(t.members) == maxGroupSize || in.Op != first.Op || !sameCell(in.Access().Components[0], first.Access().Components[0]) {
 		return false
 	}
 	return !slices.ContainsFunc(t.members, func(member *ir.Instr) bool {
-		bytes, known := distance(in, member)
+		bytes, known := depend.Distance(in, member)
 		return !known || bytes == 0 || max(bytes, -bytes) >= maxGroupSize*in.Access().Scale
 	})
 }
@@ -94,7 +76,7 @@ func (t *turn) accepts(in *ir.Instr) bool {
 func (t *turn) emit(b *ir.Builder, anchor *ir.Instr, group int) {
 	offsets := map[*ir.Instr]int64{}
 	for _, member := range t.members {
-		offsets[member], _ = distance(member, anchor)
+		offsets[member], _ = depend.Distance(member, anchor)
 	}
 	sorted := slices.SortedFunc(slices.Values(t.members), func(x, y *ir.Instr) int { return cmp.Compare(offsets[x], offsets[y]) })
 	cells, _ := index.Of(sorted[0].Args[0]).Gap(index.Of(anchor.Args[0]))

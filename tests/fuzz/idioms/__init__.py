@@ -4,7 +4,7 @@ The free grammar of `generator/` would seldom write these. Whether one is race-f
 runs in order, is left to the dice: the reference throws out the rest.
 """
 
-from . import irregular, launches, nests, numerics, ordered, tiles
+from . import irregular, launches, neighbours, nests, numerics, ordered, tiles
 from .sketch import family
 
-__all__ = ["family", "irregular", "launches", "nests", "numerics", "ordered", "tiles"]
+__all__ = ["family", "irregular", "launches", "neighbours", "nests", "numerics", "ordered", "tiles"]
