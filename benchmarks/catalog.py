@@ -5,10 +5,14 @@ from typing import Any
 
 OURS, UNGUARDED, TAICHI, QUADRANTS = "taichi_go", "unguarded", "taichi", "quadrants"
 NUMBA, NUMPY, COPY, ISPC_8, ISPC_16 = "numba", "numpy", "copy", "ispc8", "ispc16"
-PEERS = (OURS, UNGUARDED, TAICHI, QUADRANTS, NUMBA, NUMPY, COPY, ISPC_8, ISPC_16)
+LIBRARY, HALIDE = "library", "halide"
+PEERS = (OURS, UNGUARDED, TAICHI, QUADRANTS, NUMBA, LIBRARY, HALIDE, NUMPY, COPY, ISPC_8, ISPC_16)
 
 MAIN_KINDS = ("compute", "grids", "particles", "memory", "overhead")
-"""The kinds that make up the geometric mean over all workloads."""
+"""The kinds of regular loop."""
+GROUPS = {"regular": MAIN_KINDS, "irregular": ("irregular",), "dense": ("dense",)}
+"""The kinds that make up each geometric mean."""
+WORKLOAD_KINDS = (*MAIN_KINDS, "irregular", "dense", "autodiff", "sparse")
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,8 @@ def _sparse(module: str, **options: Any) -> list[Case]:
 _FORKS = (OURS, TAICHI, QUADRANTS)
 _KERNELS = (OURS, UNGUARDED, TAICHI, QUADRANTS)
 _WITH_NUMBA = (*_KERNELS, NUMBA)
+_IRREGULAR = (OURS, TAICHI, NUMBA)
+_DENSE = (OURS, TAICHI, LIBRARY)
 
 CASES = (
     _case("julia", "compute", _WITH_NUMBA, outliers=0.002),
@@ -85,6 +91,19 @@ CASES = (
     _stream("maximum", 1, _KERNELS, tolerance=0),
     _case("csr", "memory", _WITH_NUMBA),
     _case("small_kernels", "overhead", _KERNELS),
+    _case("disc_contacts", "irregular", _IRREGULAR),
+    _case("listed_rotors", "irregular", _IRREGULAR),
+    _case("peaks", "irregular", _IRREGULAR, tolerance=0),
+    _case("watched_orbits", "irregular", _IRREGULAR),
+    _case("nearest_point", "irregular", _IRREGULAR),
+    _case("planar_arms", "irregular", _IRREGULAR),
+    _case("hailstones", "irregular", _IRREGULAR, tolerance=0),
+    _case("two_level_waves", "irregular", _IRREGULAR),
+    _case("gemm", "dense", _DENSE),
+    _case("elimination", "dense", _DENSE),
+    _case("rotation", "dense", _DENSE, tolerance=0),
+    _case("filter_5x5", "dense", (*_DENSE, HALIDE)),
+    _case("dilation", "dense", (*_DENSE, HALIDE), tolerance=0),
     _ceiling("julia", outliers=0.002),
     _ceiling("sphere_tracer", tolerance=1e-3, outliers=0.002),
     _ceiling("n_body"),
@@ -105,6 +124,8 @@ CASES = (
     _case("start_many_kernels", "start", (OURS, TAICHI), "many_kernels", tolerance=1e-3),
     _case("differentiable_mpm", "autodiff", _FORKS, tolerance=5e-3),
     _case("mass_spring", "autodiff", _FORKS, tolerance=5e-3),
+    _case("gemm_gradient", "autodiff", (OURS, TAICHI), "gemm", parameters={"gradient": True}),
+    _case("filter_gradient", "autodiff", (OURS, TAICHI), "filter_5x5", parameters={"gradient": True}, tolerance=5e-3),
     *_sparse("sparse_mpm", tolerance=5e-3),
     *_sparse("narrow_band", outliers=0.01),
 )

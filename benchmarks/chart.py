@@ -5,23 +5,23 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from benchmarks.catalog import MAIN_KINDS, NUMBA, QUADRANTS, TAICHI
+from benchmarks.catalog import LIBRARY, NUMBA, TAICHI, WORKLOAD_KINDS
 from benchmarks.measure import Outcome
 
 _STYLES = {
     TAICHI: ("Taichi", "#0072b2", "o"),
-    QUADRANTS: ("Quadrants", "#009e73", "s"),
+    LIBRARY: ("OpenBLAS or OpenCV", "#009e73", "s"),
     NUMBA: ("Numba", "#d55e00", "D"),
 }
 
 
 def draw(outcomes: list[Outcome], path: Path) -> bool:
     """Write the chart to `path`, unless the run has no ratios for it."""
-    workloads = [outcome for outcome in outcomes if outcome.case.kind in (*MAIN_KINDS, "autodiff", "sparse")]
+    workloads = [outcome for outcome in outcomes if outcome.case.kind in WORKLOAD_KINDS]
     rows = [outcome for outcome in workloads if any(map(outcome.ratios, _STYLES))]
     if not rows:
         return False
-    figure = Figure(figsize=(8, 1.3 + 0.3 * len(rows)), layout="constrained")
+    figure = Figure(figsize=(8, 1.3 + 0.25 * len(rows)), layout="constrained")
     axes = figure.subplots()
     for shift, (peer, (label, colour, marker)) in zip((-0.22, 0, 0.22), _STYLES.items(), strict=True):
         points = [(row + shift, ratios) for row, outcome in enumerate(rows) if (ratios := outcome.ratios(peer))]

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.catalog import COPY, OURS, Case
+from benchmarks.catalog import COPY, LIBRARY, OURS, Case
 from benchmarks.peers import PeerError, Process
 
 _TURN_SECONDS = 0.03
-_SETTLE_SECONDS = 0.01  # for the last peer's threads to stop spinning
+_SETTLE_SECONDS = 0.01  # for the last peer's threads to stop spinning; OpenBLAS's take far longer
 
 
 @dataclass
@@ -90,9 +90,9 @@ class _Contest:
                 record.first_call = self._start(peer).call("step")
         for number in range(rounds):
             for peer in self._standing(first=number):
-                time.sleep(_SETTLE_SECONDS)
                 with self._attempt(peer) as record:
                     record.seconds.append(self._processes[peer].call("turn", _TURN_SECONDS) / self._case.operations)
+                time.sleep(_SETTLE_SECONDS * (20 if peer == LIBRARY else 1))
         for peer in self._standing():
             with self._attempt(peer) as record:
                 record.peak_bytes = self._processes[peer].call("peak_bytes")
@@ -128,7 +128,8 @@ class _Contest:
     def _start(self, peer: str) -> Process:
         folder = self._scratch / peer
         folder.mkdir(mode=0o700, exist_ok=True)
-        process = self._processes[peer] = self._running.enter_context(contextlib.closing(Process()))
+        blas_threads = self._threads if peer == LIBRARY else 1
+        process = self._processes[peer] = self._running.enter_context(contextlib.closing(Process(blas_threads)))
         process.call("load", peer, self._case, self._threads, folder)
         return process
 

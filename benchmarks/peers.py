@@ -5,11 +5,11 @@ import importlib.metadata
 import importlib.util
 import os
 import pickle
-import select
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,9 @@ def version(peer: str) -> str:
     if peer in (catalog.ISPC_8, catalog.ISPC_16):
         banner = subprocess.run(["ispc", "--version"], capture_output=True, text=True, check=False).stdout
         return "ispc " + banner.partition(", ")[2].partition(" ")[0]
+    if peer == catalog.LIBRARY:
+        opencv = importlib.metadata.packages_distributions()["cv2"][0]
+        return ", ".join(f"{name} {importlib.metadata.version(name)}" for name in ("scipy", opencv))
     try:
         return f"{_package(peer)} {importlib.metadata.version(_package(peer))}"
     except importlib.metadata.PackageNotFoundError:
@@ -42,18 +45,18 @@ def version(peer: str) -> str:
 
 
 def _package(peer: str) -> str:
-    return {catalog.UNGUARDED: catalog.OURS, catalog.COPY: catalog.NUMPY}.get(peer, peer)
+    return {catalog.UNGUARDED: catalog.OURS, catalog.COPY: catalog.NUMPY, catalog.LIBRARY: "cv2"}.get(peer, peer)
 
 
 class Process:
     """A running worker. `call` runs a method of `worker.Server` in it."""
 
-    def __init__(self) -> None:
+    def __init__(self, blas_threads: int = 1) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         search_path = [str(Path(__file__).parent.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
         environment = os.environ | {
             "PYTHONPATH": os.pathsep.join(search_path),
-            "OPENBLAS_NUM_THREADS": "1",
+            "OPENBLAS_NUM_THREADS": str(blas_threads),
             # Otherwise Taichi asks a server for its newest version, and that is timed as its start.
             "TI_SKIP_VERSION_CHECK": "ON",
             "QD_SKIP_VERSION_CHECK": "ON",
@@ -66,17 +69,19 @@ class Process:
     def call(self, method: str, *arguments: object) -> Any:
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
+        deadline = threading.Timer(PATIENCE_SECONDS, self._process.kill)
+        deadline.start()
         try:
             pickle.dump((method, arguments), requests)
             requests.flush()
-            if not select.select([replies], [], [], PATIENCE_SECONDS)[0]:
-                self._process.kill()
-                raise PeerError(f"no answer to `{method}` in {PATIENCE_SECONDS} s")
             succeeded, value = pickle.load(replies)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        except (EOFError, OSError, pickle.UnpicklingError):
             status = self._process.wait()
             self._log.seek(0)
-            raise PeerError(f"{self._log.read().decode(errors='replace')}\nexited with status {status}") from None
+            ending = f"exited with status {status}" if deadline.is_alive() else f"gave no answer to `{method}` in time"
+            raise PeerError(f"{self._log.read().decode(errors='replace')}\n{ending}") from None
+        finally:
+            deadline.cancel()
         if not succeeded:
             raise PeerError(value)
         return value

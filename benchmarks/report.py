@@ -6,7 +6,19 @@ import statistics
 from pathlib import Path
 
 from benchmarks import peers
-from benchmarks.catalog import MAIN_KINDS, NUMPY, OURS, PEERS, QUADRANTS, TAICHI
+from benchmarks.catalog import (
+    GROUPS,
+    HALIDE,
+    LIBRARY,
+    MAIN_KINDS,
+    NUMBA,
+    NUMPY,
+    OURS,
+    PEERS,
+    QUADRANTS,
+    TAICHI,
+    WORKLOAD_KINDS,
+)
 from benchmarks.measure import Outcome
 from benchmarks.targets import judge
 
@@ -15,7 +27,9 @@ _LEGEND = (
     "the lowest and the highest in brackets, and is given only where the results agree."
 )
 _SECTIONS = {
-    "Workloads": MAIN_KINDS,
+    "Regular loops": MAIN_KINDS,
+    "Irregular loops": ("irregular",),
+    "Dense nests": ("dense",),
     "One thread against hand-written SIMD": ("ceiling",),
     "Calls from Python": ("calls",),
     "Compile time": ("compile",),
@@ -28,10 +42,11 @@ def markdown(outcomes: list[Outcome], threads: int, notices: list[str]) -> str:
     processor = next(iter(re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())), platform.machine())
     versions = ", ".join(dict.fromkeys(peers.version(peer) for peer in _peers_of(outcomes)))
     parts = [f"{processor}, {threads} threads, Python {platform.python_version()}; {versions}.", _LEGEND]
+    parts += ["## Summary", "The geometric mean, and in brackets the least ratio.", _summary(outcomes)]
     for title, kinds in _SECTIONS.items():
         if chosen := [outcome for outcome in outcomes if outcome.case.kind in kinds]:
             parts += [f"## {title}", _times(chosen)]
-    if chosen := [outcome for outcome in outcomes if outcome.case.kind in (*MAIN_KINDS, "autodiff", "sparse")]:
+    if chosen := [outcome for outcome in outcomes if outcome.case.kind in WORKLOAD_KINDS]:
         parts += ["## First call with an empty cache, and peak memory", _first_calls(chosen)]
     parts += ["## Targets", _targets(outcomes)]
     if problems := notices + _failures(outcomes):
@@ -42,6 +57,21 @@ def markdown(outcomes: list[Outcome], threads: int, notices: list[str]) -> str:
 def progress(outcome: Outcome) -> str:
     cells = [f"{peer} {cell}" for peer in outcome.records if (cell := _cell(outcome, peer))]
     return f"{outcome.case.name:26}" + "   ".join(cells)
+
+
+def _summary(outcomes: list[Outcome]) -> str:
+    def cell(kinds: tuple[str, ...], peer: str) -> str:
+        ratios = [statistics.median(o.ratios(peer)) for o in outcomes if o.case.kind in kinds and o.ratios(peer)]
+        return (
+            f"{_number(statistics.geometric_mean(ratios))}x ({_number(min(ratios))}) over {len(ratios)}"
+            if ratios
+            else ""
+        )
+
+    columns = [peer for peer in (TAICHI, NUMBA, LIBRARY, HALIDE) if peer in _peers_of(outcomes)]
+    return _table(
+        ["Group", *columns], [[name, *(cell(kinds, peer) for peer in columns)] for name, kinds in GROUPS.items()]
+    )
 
 
 def _times(outcomes: list[Outcome]) -> str:

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from benchmarks.catalog import CASES, COPY, ISPC_8, ISPC_16, MAIN_KINDS, NUMBA, NUMPY, OURS, TAICHI, UNGUARDED
+from benchmarks.catalog import CASES, COPY, ISPC_8, ISPC_16, LIBRARY, MAIN_KINDS, NUMBA, NUMPY, OURS, TAICHI, UNGUARDED
 from benchmarks.measure import Outcome
 
 _NOISE = 0.95
@@ -36,11 +36,14 @@ def judge(outcomes: list[Outcome]) -> list[Verdict]:
     main, taichi = _names(*MAIN_KINDS), _speed(TAICHI)
     calls, streams = ["scalar_call", "method_call"], ["saxpy", "dot", "maximum"]
     return [
-        run.mean("all workloads, against Taichi", 3, main, taichi),
+        run.mean("regular loops, against Taichi", 3, main, taichi),
         run.mean("compute, against Taichi", 6, _names("compute"), taichi),
         run.mean("grids, against Taichi", 2, _names("grids"), taichi),
         run.mean("particles, against Taichi", 3, _names("particles"), taichi),
-        run.worst("any workload, against the better of Taichi and Numba", _NOISE, main, _speed(TAICHI, NUMBA)),
+        run.mean("irregular loops, against Taichi", 4.5, _names("irregular"), taichi),
+        run.mean("irregular loops, against Numba", 2.3, _names("irregular"), _speed(NUMBA)),
+        run.mean("dense nests, against the libraries", 0.8, _names("dense"), _speed(LIBRARY)),
+        run.worst("any regular loop, against the better of Taichi and Numba", _NOISE, main, _speed(TAICHI, NUMBA)),
         run.worst("one thread, against ISPC's better width", 0.8, _names("ceiling"), _speed(ISPC_8, ISPC_16)),
         run.worst("bandwidth, against a plain copy", 0.9, streams, _speed(COPY)),
         run.worst("a call, against Taichi", 20, calls, taichi),

@@ -45,7 +45,9 @@ class Server:
         return statistics.median(times)
 
     def peak_bytes(self) -> int:
-        return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+        """Known only on Linux."""
+        status = Path("/proc/self/status").read_text() if sys.platform == "linux" else "VmHWM: 0"
+        return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
 
     def result(self) -> list[np.ndarray]:
         self._workload.reset()
@@ -81,8 +83,8 @@ def _build(peer: str, case: Case, threads: int, folder: Path) -> Workload:
         from benchmarks import ispc_versions
 
         return ispc_versions.build(case.module, 8 if peer == catalog.ISPC_8 else 16, folder)
-    if peer in (catalog.NUMBA, catalog.NUMPY):
-        os.environ["NUMBA_NUM_THREADS"] = str(threads)
+    if peer in (catalog.NUMBA, catalog.NUMPY, catalog.LIBRARY, catalog.HALIDE):
+        os.environ |= dict.fromkeys(("NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "HL_NUM_THREADS"), str(threads))
         package = f"{peer}_versions"
     else:
         _start_kernel_language(peer, threads, folder)

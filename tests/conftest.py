@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 import taichi_go as ti
@@ -11,6 +13,8 @@ def environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TI_OFFLINE_CACHE_FILE_PATH", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("TI_VERIFY_IR", "1")
+        if sys.platform != "linux":  # There, having no DISPLAY keeps windows shut.
+            patch.setenv("SDL_VIDEODRIVER", "dummy")
         yield
 
 

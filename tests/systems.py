@@ -11,6 +11,7 @@ import threading
 import pytest
 
 IS_WINDOWS = sys.platform == "win32"
+IS_WINE = IS_WINDOWS and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 IS_EMULATED = sys.executable.endswith("emulated-python")
 
 
@@ -25,6 +26,7 @@ def _limits_address_space():
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
 needs_unix = pytest.mark.skipif(IS_WINDOWS, reason="this system has no POSIX signals or limits")
+needs_small_stacks = pytest.mark.skipif(IS_WINDOWS, reason="this system gives each thread megabytes of stack")
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="this system has no /proc")
 # A condition that is text is judged only for the tests that run.
 needs_address_limit = pytest.mark.skipif(

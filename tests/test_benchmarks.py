@@ -27,7 +27,7 @@ def verdict(outcomes, what):
 
 
 def test_cases_are_chosen_by_name_or_kind():
-    assert [c.name for c in catalog.select(["autodiff", "julia"])] == ["julia", "differentiable_mpm", "mass_spring"]
+    assert [c.name for c in catalog.select(["overhead", "julia"])] == ["julia", "small_kernels"]
     with pytest.raises(ValueError, match="juliet"):
         catalog.select(["juliet"])
 
@@ -46,11 +46,11 @@ def test_results_of_all_zeros_confirm_nothing():
 def test_targets_use_medians_of_paired_rounds_and_admit_what_is_missing():
     julia = outcome("julia", taichi_go=[1, 2, 1], taichi=[8, 16, 100], numba=[0.5, 1, 0.5])
     run = [julia, outcome("svd", taichi_go=[1], taichi=[2])]
-    overall, worst = verdict(run, "all workloads"), verdict(run, "any workload")
+    overall, worst = verdict(run, "regular loops"), verdict(run, "any regular")
     assert (overall.measured, overall.status) == (pytest.approx(4), "met (in part)")
     assert (worst.measured, worst.status) == (0.5, "MISSED (in part)")
     julia.records["taichi"].failure = "disagrees"
-    assert verdict(run, "all workloads").measured == pytest.approx(2)
+    assert verdict(run, "regular loops").measured == pytest.approx(2)
     assert verdict(run, "sparse").status == "not measured"
 
 

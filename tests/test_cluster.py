@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from systems import IS_WINE
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "cluster"
 
@@ -20,6 +21,7 @@ def output_of(*command):
 
 
 @pytest.mark.skipif(importlib.util.find_spec("distributed") is None, reason="needs Dask")
+@pytest.mark.skipif(IS_WINE, reason="Dask's scheduler does not start under Wine")
 def test_a_kernel_maps_over_a_dask_array():
     assert "156159 takes the most steps: 382." in output_of(sys.executable, EXAMPLES / "dask_blocks.py")
 

@@ -17,7 +17,7 @@ def test_doctor_reports_and_runs_a_kernel():
     done = doctor(TI_CPU_MAX_NUM_THREADS="3")
     assert done.returncode == 0, done.stderr
     findings = dict(line.split(maxsplit=1) for line in done.stdout.splitlines())
-    assert "libLLVM" in findings["LLVM"]
+    assert "llvm" in findings["LLVM"].lower()
     assert findings["threads"] == "3"
     assert int(findings["lanes"].split()[0]) >= 4
     assert findings["kernel"].endswith("agrees with NumPy")

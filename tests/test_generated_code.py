@@ -9,6 +9,7 @@ import warnings
 
 import numpy as np
 import pytest
+from systems import needs_small_stacks
 
 import taichi_go as ti
 
@@ -185,6 +186,7 @@ def test_comparing_a_length_with_a_constant_is_exact_without_the_root():
     assert "sqrt" not in classify.compile(x, out).llvm_ir
 
 
+@needs_small_stacks
 def test_local_arrays_that_outgrow_a_small_stack_are_a_memory_error():
     ti.init(arch=ti.cpu, cpu_max_num_threads=1, simd_width=8)
     out = ti.field(ti.f64, shape=64)

@@ -1,4 +1,5 @@
 import gc
+import io
 import weakref
 
 import numpy as np
@@ -94,7 +95,7 @@ def test_matrix_arithmetic(fresh, tmp_path):
     A += B
     assert (A[0, 0], transposed[0, 0]) == (7 + b[0, 0], a[0, 0])
     A.mmwrite(tmp_path / "a.mtx")
-    np.testing.assert_array_equal(scipy.io.mmread(tmp_path / "a.mtx").toarray(), dense(A))
+    np.testing.assert_array_equal(scipy.io.mmread(io.BytesIO((tmp_path / "a.mtx").read_bytes())).toarray(), dense(A))
     A.build_from_ndarray(np.array([[0, 1, 2], [0, 1, 10], [2, 3, -1]]))
     assert str(A) == "[ 0, 12,  0,  0]\n[ 0,  0,  0,  0]\n[ 0,  0,  0, -1]"
 

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from systems import needs_small_stacks
 
 import taichi_go as ti
 
@@ -114,6 +115,7 @@ def test_oversized_shifts_and_casts_of_nan_give_one_value_in_every_lane(runtime)
     np.testing.assert_array_equal(out.T, [12345 << (counts & 31), -12345 >> (counts & 31), np.ones_like(counts)])
 
 
+@needs_small_stacks
 def test_local_matrices_too_big_for_the_stack_or_the_compiler_are_refused(fresh):
     fresh(simd_width=32)
 

@@ -63,7 +63,11 @@ class Desktop:
         self._pygame = pygame = _start_sdl()
         self._input = target
         self.close_clicked = False
-        self._window = pygame.Window(title, size, position or pygame.WINDOWPOS_UNDEFINED, fullscreen_desktop=fullscreen)
+        try:
+            place = position or pygame.WINDOWPOS_UNDEFINED
+            self._window = pygame.Window(title, size, place, fullscreen_desktop=fullscreen)
+        except pygame.error as error:  # as in a Windows service, which has a driver and no desktop
+            raise NoDisplay(f"the display refuses one ({error})") from None
         self._picture = pygame.Surface(size, 0, 32, (0xFF0000, 0xFF00, 0xFF, 0))
         _open_windows[self._window.id] = self
 

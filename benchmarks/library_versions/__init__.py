@@ -1,0 +1,1 @@
+"""The dense workloads as calls of OpenBLAS, through NumPy and SciPy, and of OpenCV."""
