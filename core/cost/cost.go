@@ -167,6 +167,9 @@ func chanceOf(side *ir.Block) float64 {
 	if exit := side.Exit(); exit != nil && exit.Op == ir.Break && exit.Target().Op.IsLoop() {
 		return 0.1
 	}
+	if len(side.Instrs) == 1 && side.Instrs[0].Op == ir.For && side.Instrs[0].Loop().Spare {
+		return 0.01
+	}
 	return 0.6
 }
 

@@ -182,6 +182,12 @@ func (n *Nest) candidates(a, b *cell) (tests [][]index.Relation) {
 			tests = append(tests, []index.Relation{{Op: ir.Ne, X: x, Y: y}})
 		}
 	}
+	if n.loop.Op == ir.For && !n.loop.IsParallel() && len(n.loop.Args) == 2 && a.place.Buffer != nil && a.place.Buffer.Rank > 1 {
+		// A walk along a row that does not spill into the next.
+		_, extents := a.place.Bounds()
+		begins := index.Relation{Op: ir.Le, X: ir.I32(0), Y: n.loop.Args[0]}
+		tests = append(tests, []index.Relation{begins, {Op: ir.Le, X: n.loop.Args[1], Y: extents[a.place.Buffer.Rank-1]}})
+	}
 	for _, r := range a.facts.Relations() {
 		// One colour of two, chosen by naming the other.
 		colour, other := r.X, r.Y

@@ -51,9 +51,11 @@ const (
 	Held
 	// Ahead loads see no write of an earlier lane of the loop directly around them, nor one of their own iteration.
 	Ahead
+	// Whole makes an Every hold only if all lanes are on, so that the usual version needs no mask.
+	Whole
 )
 
-var flagNames = []string{"precise", "noactivate", "nogradient", "rare", "divergent", "blended", "inrange", "turned", "held", "ahead"}
+var flagNames = []string{"precise", "noactivate", "nogradient", "rare", "divergent", "blended", "inrange", "turned", "held", "ahead", "whole"}
 
 // Block is a sequence of instructions. Break, Continue and Return may only come last.
 type Block struct {

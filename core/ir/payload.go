@@ -120,13 +120,14 @@ type Loop struct {
 	Notes []string
 
 	// In the stage Lanes:
-	Lanes   int        // iterations that run at once; 0 or 1 for a scalar loop
-	Peeled  bool       // the last group of lanes has a copy of the body, so that the others need no mask
-	Rivals  []Strategy // of a parallel loop: those that are worth timing against the one that it has
-	Holds   bool       // it has Held instructions
-	Polls   bool       // each pass through the body looks whether the launch should stop
-	Cycles  int64      // the estimate for one pass through the body of a parallel loop
-	Bounded bool       // and no pass takes much longer
+	Lanes    int        // iterations that run at once; 0 or 1 for a scalar loop
+	Peeled   bool       // the last group of lanes has a copy of the body, so that the others need no mask
+	Rivals   []Strategy // of a parallel loop: those that are worth timing against the one that it has
+	Holds    bool       // it has Held instructions
+	Polls    bool       // each pass through the body looks whether the launch should stop
+	Cycles   int64      // the estimate for one pass through the body of a parallel loop
+	Bounded  bool       // and no pass takes much longer
+	Contends bool       // it has atomics for which threads may fight
 }
 
 // Note adds a sentence, without its full stop, to what explain() says of the loop.

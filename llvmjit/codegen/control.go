@@ -181,9 +181,13 @@ func (f *function) emitIf(in *ir.Instr, done *ll.Block) {
 	if !divergent(in) {
 		otherwise := f.newBlock()
 		f.continueIf(f.get(in.Args[0]).v, otherwise, false)
+		group := f.group
+		if in.Args[0].Flags&ir.Whole != 0 && group != nil {
+			f.mask, f.group = mask{}, &mask{}
+		}
 		f.scope(func() { f.emitBlock(in.Blocks[0]) })
 		f.block.NewBr(done)
-		f.block, f.mask = otherwise, before
+		f.block, f.mask, f.group = otherwise, before, group
 		f.emitBlock(in.Blocks[1])
 		return
 	}

@@ -50,7 +50,11 @@ func (f *function) emitStatement(in *ir.Instr) {
 			f.values[in] = f.across(in.Update(), f.values[in])
 		}
 	case ir.Every:
-		f.values[in] = uniform(types.U1, f.every(in.Args[0]))
+		holds := f.every(in.Args[0])
+		if in.Flags&ir.Whole != 0 {
+			holds = f.both(holds, f.allOn(f.mask))
+		}
+		f.values[in] = uniform(types.U1, holds)
 	case ir.Print:
 		f.emitPrint(in)
 	case ir.Touch:

@@ -95,8 +95,9 @@ func (f *function) startTask(t *task) {
 	if options.Bounded {
 		bounded = 1
 	}
+	contends := map[bool]int64{true: 1}[options.Contends]
 	for _, field := range [][2]int64{
-		{rt.TaskLoop, int64(t.number)}, {rt.TaskCycles, options.Cycles}, {rt.TaskBounded, bounded},
+		{rt.TaskLoop, int64(t.number)}, {rt.TaskCycles, options.Cycles}, {rt.TaskBounded, bounded}, {rt.TaskContends, contends},
 		{rt.TaskRun, int64(run)}, {rt.TaskThreads, int64(options.Threads)}, {rt.TaskTargetCount, int64(len(t.targets))},
 	} {
 		f.store(int64Value(field[1]), f.at(request, field[0]))

@@ -58,6 +58,7 @@ const (
 	TaskUnits       = int64(unsafe.Offsetof(task.units))
 	TaskCycles      = int64(unsafe.Offsetof(task.cycles))
 	TaskBounded     = int64(unsafe.Offsetof(task.bounded))
+	TaskContends    = int64(unsafe.Offsetof(task.contends))
 	TaskRun         = int64(unsafe.Offsetof(task.run))
 	TaskThreads     = int64(unsafe.Offsetof(task.threads))
 	TaskFrame       = int64(unsafe.Offsetof(task.frame))

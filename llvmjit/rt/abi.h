@@ -32,6 +32,7 @@ typedef struct {
     int64_t bounded; /* no unit takes much longer than that */
     int64_t run;     /* if not 0, each thread takes one run of at least so many units, in order */
     int64_t threads; /* the most to use, or 0 */
+    int64_t contends; /* its iterations update a cell that all threads share */
     void *frame;
     int64_t target_count;
     TiTarget targets[TI_MAX_TARGETS];

@@ -13,11 +13,22 @@ typedef struct TiWorker TiWorker;
 /* The entry point of a module. It returns non-zero to end the launch early. */
 typedef int32_t (*TiCode)(TiWorker *worker, void *frame, int64_t begin, int64_t end);
 
+/* What the scheduler has learnt of a loop, in cycles. It is zero at first. */
+typedef struct {
+    uint64_t unit;      /* that one thread takes for 256 units */
+    uint64_t merge;     /* that merging private copies took */
+    uint64_t threshold; /* work below which the loop was found to be faster alone */
+    uint64_t usual;     /* from start to end, for 256 units, in the way that is not on trial */
+    uint64_t credit;    /* run since the last trial */
+    int32_t trial;      /* runs left to try: alone if positive, and on the pool if negative */
+    int32_t confirmed;  /* trials in a row that changed nothing */
+} TiHistory;
+
 /* One for each parallel loop of a compiled kernel, kept from launch to launch. */
 typedef struct {
     TiCode code;
-    uint64_t history[2]; /* what the scheduler has learnt of the loop; zero at first */
-    uint64_t cycles;     /* that its runs have taken, but for the very shortest */
+    TiHistory history;
+    uint64_t cycles; /* that its runs have taken, but for the very shortest */
 } TiLoop;
 
 typedef enum {

@@ -4,6 +4,7 @@
 
 #include "copies.h"
 #include "pool.h"
+#include "trials.h"
 
 /* In cycles. */
 #define UNTIMED 4e3         /* work too small to be worth reading the clock for */
@@ -12,9 +13,6 @@
 #define LONGEST_CHUNK 4e6   /* threads poll between chunks */
 #define MOST_COPY_BYTES 268435456.0
 enum { CHUNKS_PER_THREAD = 32 };
-
-/* A loop's history: cycles for 256 units, and cycles that merging private copies took. */
-enum { UNIT_CYCLES, MERGE_CYCLES };
 
 /* A thread's own part of the units. It takes chunks from it, and then from the others'. */
 typedef struct {
@@ -97,7 +95,7 @@ static bool copies_too_big(const TiTask *task, int threads) {
 }
 
 static void remember(TiLoop *loop, uint64_t cycles, int64_t units) {
-    if (units > 0) TI_POKE(loop->history[UNIT_CYCLES], 1 + (uint64_t)(256.0 * (double)cycles / (double)units));
+    if (units > 0) TI_POKE(loop->history.unit, 1 + (uint64_t)(256.0 * (double)cycles / (double)units));
 }
 
 static int32_t run_on_pool(Plan *plan, TiWorker *worker, TiLoop *loop, int64_t begin, double unit_cycles) {
@@ -120,11 +118,11 @@ static int32_t run_on_pool(Plan *plan, TiWorker *worker, TiLoop *loop, int64_t b
     remember(loop, plan->callers_cycles, plan->callers_units);
     /* Also after a failure or an interruption: a kernel that stops early keeps what it has added. */
     if (task->target_count && !plan->contended && ti_pool_is_held_by(worker->run)) {
-        uint64_t start = ti_cycles(), before = TI_PEEK(loop->history[MERGE_CYCLES]);
+        uint64_t start = ti_cycles(), before = TI_PEEK(loop->history.merge);
         TiMerge merge;
         ti_pool_run(worker->run, ti_merge_plan(&merge, task, plan->threads), ti_merge_parts, &merge);
         /* It may only double, so that the page faults of a first merge do not decide. */
-        TI_POKE(loop->history[MERGE_CYCLES], TI_MIN(ti_cycles() - start, 2 * before + (uint64_t)PER_THREAD));
+        TI_POKE(loop->history.merge, TI_MIN(ti_cycles() - start, 2 * before + (uint64_t)PER_THREAD));
     }
     if (ti_pool_is_held_by(worker->run)) ti_pool_release();
     worker->alone = 1;
@@ -133,9 +131,9 @@ static int32_t run_on_pool(Plan *plan, TiWorker *worker, TiLoop *loop, int64_t b
 
 static int threads_worth_waking(const TiTask *task, TiLoop *loop, int available, int64_t units, double unit_cycles) {
     double work = unit_cycles * (double)units, threads = eager ? available : work / PER_THREAD;
-    uint64_t merging = TI_PEEK(loop->history[MERGE_CYCLES]);
+    uint64_t merging = TI_PEEK(loop->history.merge);
     if (!eager && (double)merging > work / 2) {
-        TI_POKE(loop->history[MERGE_CYCLES], merging - merging / 32); /* so that it is tried again some day */
+        TI_POKE(loop->history.merge, merging - merging / 32); /* so that it is tried again some day */
         return 1;
     }
     int64_t pieces = task->run ? (units + task->run - 1) / task->run : units;
@@ -144,7 +142,7 @@ static int threads_worth_waking(const TiTask *task, TiLoop *loop, int available,
 }
 
 static int32_t run_timed(TiWorker *worker, const TiTask *task, TiLoop *loop, uint64_t start) {
-    uint64_t history = TI_PEEK(loop->history[UNIT_CYCLES]);
+    uint64_t history = TI_PEEK(loop->history.unit);
     double unit_cycles = history ? (double)history / 256 : (double)task->cycles;
     /* The estimate bounds a stretch too, in case the last launch happened to skip most of the work. */
     Plan plan = {task, loop->code, .stretch = 1 + (int64_t)(LONGEST_CHUNK / TI_MAX(unit_cycles, (double)task->cycles / 16))};
@@ -157,10 +155,13 @@ static int32_t run_timed(TiWorker *worker, const TiTask *task, TiLoop *loop, uin
     }
     if (unit_cycles * (double)task->units > 4 * PER_THREAD) ti_release(worker->run);
     int threads = threads_worth_waking(task, loop, worker->run->launch->threads, task->units - begin, unit_cycles);
-    plan.threads = ti_pool_acquire(worker->run, threads);
-    if (plan.threads > 1) return run_on_pool(&plan, worker, loop, begin, unit_cycles);
-    if (run_units(&plan, worker, begin, task->units)) return 1;
-    remember(loop, ti_cycles() - start, task->units);
+    double work = unit_cycles * (double)task->units;
+    bool has_choice = threads > 1 && !eager, alone = has_choice && ti_runs_alone(&loop->history, work);
+    plan.threads = ti_pool_acquire(worker->run, alone ? 1 : threads);
+    if (plan.threads > 1 ? run_on_pool(&plan, worker, loop, begin, unit_cycles) : run_units(&plan, worker, begin, task->units)) return 1;
+    uint64_t cycles = ti_cycles() - start;
+    if (plan.threads == 1) remember(loop, cycles, task->units);
+    if (has_choice && alone == (plan.threads == 1)) ti_note_run(&loop->history, task, alone ? 1 : plan.threads, work, cycles);
     return 0;
 }
 

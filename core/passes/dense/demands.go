@@ -123,6 +123,11 @@ func (d *demands) solve(b *ir.Builder) (spans []span, possible *ir.Instr) {
 	}
 	possible = ir.Bool(true)
 	for at := range spans {
+		if dividend, divisor := d.quotient(spans[at].base); divisor > 0 {
+			// Unlike the quotient, the dividend may be linear in the lane.
+			spans[at].base, los[at] = index.Of(dividend), b.OpInt(ir.Mul, b.OpInt(ir.Max, los[at], 0), divisor)
+			his[at] = b.OpInt(ir.Min, b.OpInt(ir.Add, b.OpInt(ir.Mul, his[at], divisor), divisor-1), math.MaxInt32)
+		}
 		possible = b.Op(ir.And, possible, b.Op(ir.Le, los[at], his[at]))
 		spans[at].first, spans[at].more = b.Cast(los[at], types.I32), b.Cast(b.Op(ir.Sub, his[at], los[at]), types.U32)
 	}
@@ -130,6 +135,21 @@ func (d *demands) solve(b *ir.Builder) (spans []span, possible *ir.Instr) {
 		possible = b.Op(ir.And, possible, condition)
 	}
 	return spans, possible
+}
+
+// quotient returns what a form divides, if it is just the quotient of a value that is not negative by a constant.
+func (d *demands) quotient(form index.Form) (dividend *ir.Instr, divisor int64) {
+	if len(form.Terms) != 1 || form.Constant != 0 || form.Terms[0].Factor != 1 || len(form.Terms[0].Atoms) != 1 {
+		return nil, 0
+	}
+	division, divides := index.DivisionOf(form.Terms[0].Atoms[0])
+	if !divides || division.Remainder || division.Dividend.Type != types.I32 || d.facts.Of(division.Dividend).Lo < 0 {
+		return nil, 0
+	}
+	if divisor, constant := division.Divisor.IntValue(); constant && divisor <= mostFactor {
+		return division.Dividend, divisor
+	}
+	return nil, 0
 }
 
 // ends bounds a sum of invariants and inner indices, and says whether their loops run at all. Each invariant is taken as

@@ -76,6 +76,7 @@ func (t *interior) guard(n *nest, branch *ir.Instr, target cost.Target) {
 		n.loop.Loop().Note("the interior runs without guards, clamps, remainders or tests of its indices")
 	}
 	if t.bordersLanes {
+		every.Flags |= ir.Whole // A ragged group lies at the border anyway.
 		n.keepBordersThin(target)
 	}
 }

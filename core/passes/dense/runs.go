@@ -43,7 +43,7 @@ type walk struct {
 func (n *nest) walks() (walks []walk) {
 	varying := n.varying(n.loop.Body())
 	n.loop.Body().WalkUsual(func(in *ir.Instr) {
-		if !isCounted(in) || in.Loop().Lockstep || varying[in] || in.Body().Holds(ir.For, ir.While) {
+		if !isCounted(in) || in.Loop().Lockstep || in.Loop().Spare || varying[in] || in.Body().Holds(ir.For, ir.While) {
 			return
 		}
 		w := walk{in, turnable(in.Body().Instrs, n.lane(), in.Body().Params[0]), cost.CacheLine / 4}

@@ -10,13 +10,23 @@ import (
 // maxTests bounds what is tested in front of one loop.
 const maxTests = 6
 
-// Version puts a test in front of each parallel loop whose iterations meet only for some values of its invariants, and
-// a copy of the loop on each side. Whoever asks about the first copy then finds that they never meet. It needs
-// invariants hoisted, and loops that are not yet in tasks.
+// Version puts a test in front of each loop whose iterations meet only for some values of its invariants, and a copy of
+// the loop on each side. Whoever asks about the first copy then finds that they never meet. It serves parallel loops,
+// and long innermost ones. It needs invariants hoisted, and loops that are not yet in tasks.
 func Version(k *ir.Kernel) {
+	version(k, (*ir.Instr).IsParallel)
+	version(k, func(in *ir.Instr) bool {
+		return isSerialRange(in) && cost.RunsLong(in) && in.Body().Size() <= cost.Twinned && !in.Body().Holds(ir.For, ir.While) && !ir.EndsEarly(in)
+	})
+}
+
+func version(k *ir.Kernel, wanted func(*ir.Instr) bool) {
 	var at index.Cursor
 	at.Rewrite(k.Body, ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
-		if !in.IsParallel() {
+		if in.Op == ir.For && in.Loop().Spare {
+			return r.Emit(in)
+		}
+		if !wanted(in) {
 			return r.Keep(in)
 		}
 		r.Detached(in)

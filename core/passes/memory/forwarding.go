@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/taichi-go/taichi_go/core/depend"
+	"github.com/taichi-go/taichi_go/core/index"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/passes/scalar"
 )
@@ -12,15 +13,16 @@ import (
 // maxKnownCells bounds what is remembered of one location.
 const maxKnownCells = 32
 
-// ForwardWrites gives a Read of a dense cell the value that the same iteration has just written or read there, and
-// drops a Write that another follows before anything could see it. So a run of updates to one cell is one load and one
-// store. A guard that goes with its access leaves a Warn. It takes the stage Addresses, with equal values numbered.
+// ForwardWrites gives a load of a dense cell the value that the same iteration has just stored or loaded there, and
+// drops a store that another follows before anything could see it. So a run of updates to one cell is one load and one
+// store. It needs equal values numbered. At the stage Loops it serves the cells that are known to be in range, so that
+// nests are judged by what they really do. At Addresses it serves all, and a guard that goes with its access leaves a Warn.
 func ForwardWrites(k *ir.Kernel) {
 	changed := false
 	for _, body := range k.Bodies() {
 		f := &forwarder{kernel: k, known: knownCells{}, unseen: map[*ir.Instr]bool{}, overwritten: map[*ir.Instr]bool{}}
 		r := ir.NewRewriter(f.visit)
-		r.Enter = f.enter
+		f.facts, r.Enter = index.NewFacts(), f.enter
 		r.Rewrite(body)
 		f.settle(&ir.Builder{Block: body})
 		if len(f.overwritten) > 0 {
@@ -43,6 +45,7 @@ type knownCells map[depend.Location][]*ir.Instr
 
 type forwarder struct {
 	kernel *ir.Kernel
+	facts  *index.Facts
 	known  knownCells
 	// unseen holds the Writes of the current run of plain instructions that nothing has read.
 	unseen      map[*ir.Instr]bool
@@ -57,10 +60,17 @@ type forwarder struct {
 func (f *forwarder) visit(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 	a := in.Access()
 	switch {
-	case in.Op.Pure(), a == nil && in.Var() != nil && in.Var().Len == 1:
+	case in.Op.Pure(), a == nil && in.Var() != nil && in.Var().Len == 1 && in.Var().Ref == nil:
 		return r.Emit(in)
-	case isPlainCell(in):
+	case isPlainCell(in), f.isInRange(in):
 		return f.access(r, in)
+	case in.Op == ir.Load && in.Buffer() != nil:
+		for _, location := range depend.Locations(f.kernel, in) {
+			for _, earlier := range f.known[location] {
+				delete(f.unseen, earlier)
+			}
+		}
+		return r.Emit(in)
 	case a == nil || a.Var == nil || a.Var.Ref != nil || a.Var.Len == ir.Growing:
 		f.settle(&r.Builder) // It may see any cell, or end the launch.
 		r.Site = in.Site
@@ -68,7 +78,7 @@ func (f *forwarder) visit(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 	if len(in.Blocks) > 0 {
 		return f.construct(r, in)
 	}
-	if depend.Opaque(in) || in.Op == ir.Append || in.Op == ir.Locate {
+	if depend.Opaque(in) || in.Op == ir.Append || in.Op == ir.Locate || in.Op == ir.Address {
 		f.known, f.opaque = knownCells{}, true
 	}
 	if in.Writes() {
@@ -85,6 +95,14 @@ func isPlainCell(in *ir.Instr) bool {
 	}
 	a := in.Access()
 	return a.Var == nil && a.Gate == nil && len(a.Components) == 1 && a.Components[0].Layout.IsDense()
+}
+
+func (f *forwarder) isInRange(in *ir.Instr) bool {
+	if in.Op != ir.Load && in.Op != ir.Store || in.Buffer() == nil {
+		return false
+	}
+	components := in.Place().Components()
+	return len(components) == 1 && components[0].Layout.IsDense() && f.facts.InRange(in.Place())
 }
 
 func (f *forwarder) forget(location depend.Location) {
@@ -117,11 +135,13 @@ func (f *forwarder) construct(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 }
 
 func (f *forwarder) enter(construct *ir.Instr, block int) (leave func()) {
-	before := f.known
-	f.known = maps.Clone(before)
+	before, facts := f.known, f.facts
+	if f.known = maps.Clone(before); f.kernel.Stage == ir.Loops {
+		f.facts = facts.Inside(construct, block)
+	}
 	return func() {
 		f.settle(&ir.Builder{Block: construct.Blocks[block]})
-		f.known = before
+		f.known, f.facts = before, facts
 	}
 }
 
@@ -134,12 +154,12 @@ func (f *forwarder) access(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 	}
 	meets := func(other *ir.Instr) bool { return depend.MayMeet(f.kernel, in, other) }
 	switch {
-	case in.Op == ir.Read && same != nil:
-		if f.drop(in); same.Op == ir.Read {
+	case !in.Writes() && same != nil:
+		if f.drop(in); !same.Writes() {
 			return same
 		}
 		return r.Op(ir.Select, passesGuards(&r.Builder, in), same.Value(), ir.Int(in.Type, 0))
-	case in.Op == ir.Read:
+	case !in.Writes():
 		for _, earlier := range cells {
 			if f.unseen[earlier] && meets(earlier) {
 				delete(f.unseen, earlier)
@@ -160,6 +180,9 @@ func (f *forwarder) access(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 
 func sameAccess(a, b *ir.Instr) bool {
 	x, y := a.Access(), b.Access()
+	if x == nil {
+		return a.Aux == b.Aux && slices.EqualFunc(a.Place().Index, b.Place().Index, ir.Same)
+	}
 	address := 1 + 2*x.Checks
 	return x.Components[0] == y.Components[0] && x.Scale == y.Scale && x.Displacement == y.Displacement && x.Checks == y.Checks &&
 		a.AccessType() == b.AccessType() && slices.EqualFunc(a.Args[:address], b.Args[:address], ir.Same)
@@ -167,7 +190,7 @@ func sameAccess(a, b *ir.Instr) bool {
 
 func passesGuards(b *ir.Builder, access *ir.Instr) *ir.Instr {
 	passes := ir.Bool(true)
-	for k := range access.Access().Checks {
+	for k := 0; access.Access() != nil && k < access.Access().Checks; k++ {
 		passes = b.Op(ir.And, passes, b.Below(access.Check(k)))
 	}
 	return passes
@@ -180,7 +203,7 @@ func (f *forwarder) drop(access *ir.Instr) {
 		return other.Site.At() == access.Site.At() && other.Access().Checks == a.Checks &&
 			slices.EqualFunc(other.Args[1:1+2*a.Checks], access.Args[1:1+2*a.Checks], ir.Same)
 	}
-	if f.changed = true; a.Checks > 0 && a.Warning != nil && !slices.ContainsFunc(f.owed, repeats) {
+	if f.changed = true; a != nil && a.Checks > 0 && a.Warning != nil && !slices.ContainsFunc(f.owed, repeats) {
 		f.owed = append(f.owed, access)
 	}
 }

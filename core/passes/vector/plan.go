@@ -58,6 +58,7 @@ func planLoop(loop *ir.Instr, target cost.Target) {
 	cycles, bounded := target.Iteration(loop)
 	if trips, counted := ir.Trips(loop); options.Parallel {
 		options.Cycles, options.Bounded = int64(min(cycles, 1e15))+1, bounded
+		options.Contends = loop.Body().Contains(func(in *ir.Instr) bool { return in.Op == ir.Modify && !in.Access().Scattered })
 	} else {
 		options.Polls = !counted || cycles*float64(trips) > cost.Unpolled
 	}

@@ -43,13 +43,13 @@ func (c *chooser) rivalsOf(loop *ir.Instr, way ir.Way, with, without float64) (r
 	if way == ir.Outer && pathToUneven(loop) != nil {
 		rivals = append(rivals, ir.Strategy{Way: ir.Refilled, Lanes: lanes})
 	}
+	if way == ir.Outer && doubtful && loop.Loop().Vectorize != ir.Always {
+		rivals = append(rivals, ir.Strategy{Way: ir.Inner})
+	}
 	for _, other := range []int{2 * lanes, lanes / 2} {
 		if other >= c.lanes && other <= c.target.MostLanes() && whyOneLane(loop, other) == "" && cost.Fills(loop, other) {
 			rivals = append(rivals, ir.Strategy{Way: way, Lanes: other})
 		}
-	}
-	if way == ir.Outer && doubtful && loop.Loop().Vectorize != ir.Always {
-		rivals = append(rivals, ir.Strategy{Way: ir.Inner})
 	}
 	return rivals
 }

@@ -16,14 +16,13 @@ Strategies = tuple[_schema.Strategy, ...]
 Build = Callable[[Strategies], _native.Executable]
 
 _MODELLED: _schema.Strategy = {"way": "", "lanes": 0, "on_trial": False, "rivals": 0, "gain": 1.0}
-_PATIENCE = (
-    4  # A round starts when the loops have run for so many compilations; each later one waits three times as long.
-)
+# A round starts when the loops have run for so many compilations; each later one waits half as long again.
+_PATIENCE = 2
 _LEAST_COMPILING = 10**8  # cycles: code that came from the cache says nothing of what a rival will cost
 _LEAST_LAUNCHES = 4  # A kernel that is launched less often would end before its trial.
 _LEAST_SHARE = 0.05  # of the kernel's time, for a loop to be worth a trial
 _MATCHES = 5
-_WINNING, _HOPELESS = 1.05, 0.7
+_WINNING, _HOPELESS, _DECISIVE = 1.05, 0.7, 1.3
 
 
 class _GiveUp(Exception):
@@ -76,7 +75,7 @@ class Tuner:
             self._best = yield from self._compile(tuple(best), patience)
             self.strategies = tuple(best)
             if any(waiting):
-                yield from self._run(self._best, patience := 3 * patience)
+                yield from self._run(self._best, patience := 3 * patience // 2)
 
     def _compile(self, strategies: Strategies, patience: int) -> Generator[None, None, _native.Executable]:
         built: list[_native.Executable] = []
@@ -109,7 +108,7 @@ class Tuner:
                 times.append((yield from self._run(contender)))
             for loop in loops:
                 ratios[loop].append((1 + times[0][loop] + times[3][loop]) / (1 + times[1][loop] + times[2][loop]))
-            if all(max(each) < _HOPELESS for each in ratios.values()):
+            if all(max(each) < _HOPELESS or len(each) > 1 and min(each) > _DECISIVE for each in ratios.values()):
                 break
         # A win must not rest on noise: all matches but one must show it.
         return {loop: statistics.median(each) if sorted(each)[:2][-1] > 1 else 1.0 for loop, each in ratios.items()}
