@@ -83,6 +83,8 @@ func slopeOf(in *ir.Instr, slopes map[*ir.Instr]float64) float64 {
 		}
 	case ir.Add, ir.Sub:
 		return slope(x) + slope(y)
+	case ir.Fma:
+		return slopeOf(&ir.Instr{Op: ir.Mul, Type: in.Type, Args: in.Args[:2]}, slopes) + slope(y)
 	case ir.Mul, ir.Div:
 		if in.Op == ir.Mul && x.Shape.Kind == ir.Uniform {
 			x, y = y, x

@@ -20,6 +20,8 @@ from taichi_go.types._matrix_type import MatrixType, check_element_shape
 from taichi_go.types._quant_type import QuantType
 from taichi_go.types._struct_type import StructType
 
+_CACHE_LINE, _BEYOND_CACHE = 64, 4 << 20
+
 
 class Layout(enum.Enum):
     """How the entries of vectors, matrices and structs are stored: element by element, or entry by entry."""
@@ -37,7 +39,7 @@ def field(
     offset: Any = None,
     needs_grad: bool = False,
     needs_dual: bool = False,
-    layout: Layout = Layout.AOS,
+    layout: Layout | None = None,
 ) -> Any:
     """Return a new field, filled with zeros.
 
@@ -49,7 +51,8 @@ def field(
         offset: The least index on each axis.
         needs_grad: Also allocate `.grad`.
         needs_dual: Also allocate `.dual`.
-        layout: `ti.Layout.SOA` stores each entry or member of the elements apart.
+        layout: `ti.Layout.SOA` stores each entry or member of the elements apart, and `AOS` together. By
+            default they lie together, except the members of many large structs.
     """
     return _declare(_make(dtype, name, _begin()), shape, order, offset, needs_grad, needs_dual, layout)
 
@@ -126,7 +129,10 @@ def _declare(
     extents = integers(shape, "a shape")
     check_extents(extents)
     least, levels = check_offset(offset, extents), _levels(order, len(extents))
-    memory.require_room(math.prod(extents) * sum(scalar.dtype.numpy.itemsize for scalar in made._scalars()))
+    record = sum(scalar.dtype.numpy.itemsize for scalar in made._scalars())
+    memory.require_room(total := math.prod(extents) * record)
+    if layout is None and isinstance(made, StructField) and record > _CACHE_LINE and total >= _BEYOND_CACHE:
+        layout = Layout.SOA  # A loop uses few of so many members, and would fetch the rest for nothing.
     top = SNode(pending.new_tree(Origin.SHAPE))
     for group in _groups(made) if layout is Layout.SOA else [made]:
         snode = top
