@@ -53,9 +53,11 @@ const (
 	Ahead
 	// Whole makes an Every hold only if all lanes are on, so that the usual version needs no mask.
 	Whole
+	// PerRow values do not depend on the last index of the parallel loop around them, and are computed once for each row.
+	PerRow
 )
 
-var flagNames = []string{"precise", "noactivate", "nogradient", "rare", "divergent", "blended", "inrange", "turned", "held", "ahead", "whole"}
+var flagNames = []string{"precise", "noactivate", "nogradient", "rare", "divergent", "blended", "inrange", "turned", "held", "ahead", "whole", "perrow"}
 
 // Block is a sequence of instructions. Break, Continue and Return may only come last.
 type Block struct {

@@ -170,6 +170,7 @@ type Access struct {
 	Group   int
 	Form    Form
 	Shifts  []int64 // what a member of a Stencil adds to the x of each check
+	Terms   int     // in the form Even, how many nested additions of a uniform term to the index can be made in 64 bits
 	Windows int     // how many vectors the cells of one register of lanes are likely to span, in the form Window
 }
 

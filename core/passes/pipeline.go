@@ -111,6 +111,7 @@ var pipeline = []pass{
 	{"stencils", vector.GroupStencils, ir.Lanes, ir.Lanes, optional},
 	{"guards-ahead", memory.CheckAhead, ir.Lanes, ir.Lanes, optional},
 	{"plan", vector.Plan, ir.Lanes, ir.Lanes, required},
+	{"rows", vector.ShareRowWork, ir.Lanes, ir.Lanes, optional},
 	{"laps", watch.TimeLoops, ir.Lanes, ir.Lanes, required},
 	{"windows", vector.FindWindows, ir.Lanes, ir.Lanes, optional},
 }
@@ -176,6 +177,7 @@ var order = []struct{ first, then, reason string }{
 	{"colours", "tiles", "the test of the colour must still be all of the body"},
 	{"tiles", "runs", "the loop that fills a panel walks along rows"},
 	{"runs", "interior", "only accesses without guards can be turned"},
+	{"plan", "rows", "it needs the form of each access"},
 	{"plan", "windows", "a window takes the place of another form"},
 	{"tiles", "interior", "one test then serves a whole block of rows, and one general version both"},
 	{"axes", "hazards", "it relies on the lanes of a group lying in one row"},

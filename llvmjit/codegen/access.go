@@ -292,7 +292,7 @@ func (f *function) accessRegularly(in *ir.Instr, a access) []lanes {
 		valid = f.both(valid, f.allOn(f.mask))
 	}
 	return f.choose(valid, true, func() []lanes {
-		first := f.element(a.base.v, index.v, a.scale)
+		first := f.addTerms(a.base.v, in.Args[0], index, in.Access().Terms, a.scale)
 		switch {
 		case masked:
 			return f.moveMasked(a, first)
@@ -302,6 +302,21 @@ func (f *function) accessRegularly(in *ir.Instr, a access) []lanes {
 		f.storeEvenly(a.pattern, first, step, a.values)
 		return nil
 	}, func() []lanes { return f.accessAnyhow(a, false) })
+}
+
+// addTerms returns the address of a linear index, with some of its terms added to the pointer one by one.
+func (f *function) addTerms(base value.Value, sum *ir.Instr, index lanes, terms int, scale int64) value.Value {
+	if terms == 0 || !f.has(sum.Args...) {
+		return f.element(base, index.v, scale)
+	}
+	moving, term := sum.Args[0], sum.Args[1]
+	if moving.Shape.Kind == ir.Uniform {
+		moving, term = term, moving
+	}
+	if term.Op == ir.Const {
+		return f.element(f.addTerms(base, moving, f.get(moving), terms-1, scale), f.get(term).v, scale)
+	}
+	return f.addTerms(f.element(base, f.get(term).v, scale), moving, f.get(moving), terms-1, scale)
 }
 
 // accessAnyhow guards each lane, and then reaches each lane's address whatever it is.

@@ -20,6 +20,7 @@ func (f *function) emitInstrs(instrs []*ir.Instr) {
 // emitAt emits one instruction of a list, or the group that it starts.
 func (f *function) emitAt(instrs []*ir.Instr, k int) {
 	switch in := instrs[k]; {
+	case in.Flags&ir.PerRow != 0 && f.has(in):
 	case in.Op.Pure():
 		f.values[in] = f.emitPure(in)
 	case in.Op == ir.Claim:

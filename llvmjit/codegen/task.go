@@ -147,6 +147,11 @@ func (f *function) emitShare(loop *ir.Instr) {
 	for axis, index := range indices[:last] {
 		f.values[index] = f.intOp(ir.Add, f.get(loop.Args[2*axis]), f.cast(position(axis), types.I32))
 	}
+	loop.Body().Walk(func(in *ir.Instr) {
+		if in.Flags&ir.PerRow != 0 {
+			f.values[in] = f.emitPure(in)
+		}
+	})
 	left := uniform(types.I64, f.load(lltypes.I64, remaining))
 	groups := f.intOp(ir.Min, left, f.intOp(ir.Sub, extents[last], position(last)))
 	begin := f.intOp(ir.Add, f.cast(f.get(loop.Args[2*last]), types.I64), f.intOp(ir.Mul, position(last), width))
