@@ -57,7 +57,8 @@ func splitInterior(n *nest, target cost.Target) bool {
 // suitsBorders reports whether a jammed version is small enough to serve, with its clamps, the ends of every row.
 func suitsBorders(n *nest, jammed *ir.Block) bool {
 	return n.loop.Loop().AnyOrder && jammed.Size() <= cost.Twinned && !jammed.Contains(func(in *ir.Instr) bool {
-		return in.Flags&ir.Turned != 0 || in.Op == ir.Every
+		// Bytes have no masked or permuted loads, so theirs would be long and still slow.
+		return in.Flags&ir.Turned != 0 || in.Op == ir.Every || in.Buffer() != nil && isSmall(in.Place().Type())
 	})
 }
 

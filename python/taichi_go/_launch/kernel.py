@@ -94,7 +94,8 @@ class Kernel(_native.Dispatcher):
 
     def _observe(self, /, *args: Any, **kwargs: Any) -> Any:
         """Called by C in place of a launch while there are observers."""
-        _start()
+        if not _is_started:
+            _start()
         return observers.Launch(self, self._signature.bind(args, kwargs)).run()
 
     def _launch(self, /, *args: Any, **kwargs: Any) -> Any:

@@ -5,7 +5,6 @@ or proceed with another in its place. Observers are nested in the order in which
 and serve every thread. Library kernels pass them by.
 """
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +14,8 @@ from taichi_go._frontend import held
 
 class Launch:
     """A call of a kernel, with an argument for every parameter, a method's owner included."""
+
+    __slots__ = ("arguments", "found", "kernel", "stream")
 
     def __init__(self, kernel: Any, arguments: tuple[Any, ...], stream: bytes | None = None, found: Any = None) -> None:
         self.kernel = kernel
@@ -34,10 +35,7 @@ class Launch:
 
     def run(self) -> Any:
         """Launches the kernel, through the observers."""
-        proceed: Callable[[Launch], Any] = _perform
-        for observer in _observers:
-            proceed = functools.partial(observer, proceed=proceed)
-        return proceed(self)
+        return _outermost(self)
 
 
 Observer = Callable[..., Any]
@@ -45,7 +43,7 @@ _observers: tuple[Observer, ...] = ()
 
 
 def add(observer: Observer, innermost: bool = False) -> None:
-    """Starts calling `observer(launch, proceed=...)`."""
+    """Starts calling `observer(launch, proceed)`."""
     _replace((observer, *_observers) if innermost else (*_observers, observer))
 
 
@@ -55,28 +53,33 @@ def remove(observer: Observer) -> None:
 
 
 def _replace(observers: tuple[Observer, ...]) -> None:
-    global _observers
-    _observers = observers
+    global _observers, _outermost
+    proceed: Callable[[Launch], Any] = _perform
+    for observer in observers:
+        proceed = _chained(observer, proceed)
+    _observers, _outermost = observers, proceed
     _native.set_observing(bool(observers))
 
 
+def _chained(observer: Observer, proceed: Callable[[Launch], Any]) -> Callable[[Launch], Any]:
+    return lambda launch: observer(launch, proceed)
+
+
 def _perform(launch: Launch) -> Any:
-    outer, held.pins.found = held.pins.found, launch.found
+    kernel, pins, stream = launch.kernel, held.pins, launch.stream
+    outer, pins.found = pins.found, launch.found
     try:
-        return _dispatch(launch)
-    finally:
-        held.pins.found = outer
-
-
-def _dispatch(launch: Launch) -> Any:
-    last_stream = launch.kernel._last_stream
-    if launch.stream is None:
-        result = launch.kernel._dispatch(*launch.arguments)
-        launch.stream = bytes(last_stream)
+        if stream is not None:
+            kernel._last_stream[:] = stream
+            _native.set_replaying(True)
+        result = kernel._dispatch(*launch.arguments)
+        if stream is None:
+            launch.stream = bytes(kernel._last_stream)
         return result
-    last_stream[:] = launch.stream
-    try:
-        _native.set_replaying(True)
-        return launch.kernel._dispatch(*launch.arguments)
     finally:
-        _native.set_replaying(False)
+        pins.found = outer
+        if stream is not None:
+            _native.set_replaying(False)
+
+
+_outermost: Callable[[Launch], Any] = _perform

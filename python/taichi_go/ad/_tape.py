@@ -194,9 +194,10 @@ class Tape(Recorder):
                 self._usage.add(owner)
 
     def _observe(self, launch: Launch, proceed: Callable[[Launch], Any]) -> Any:
-        result = super()._observe(launch, proceed)
-        if self._replaced_calls and launch.kernel._autodiff == "none":
-            self._usage.add_launch(launch)  # The user's gradient is likely to read the same.
+        if not self._replaced_calls or launch.kernel._autodiff != "none":
+            return Recorder._observe(self, launch, proceed)
+        result = Recorder._observe(self, launch, proceed)
+        self._usage.add_launch(launch)  # The user's gradient is likely to read the same.
         return result
 
     def _stop(self) -> None:
