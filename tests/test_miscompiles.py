@@ -227,3 +227,17 @@ def test_a_kernel_that_fails_keeps_its_sum_so_far(runtime, spelling):
     with pytest.raises(ZeroDivisionError):
         add_shares(np.array([1, 2, 3, 0, 6], np.int32))
     assert total[0] == 6 + 3 + 2
+
+
+@pytest.mark.filterwarnings("ignore:this reads an element")
+def test_a_print_that_needs_no_order_does_not_overtake_one_that_does(fresh, capsys):
+    @ti.kernel
+    def report(cells: ti.types.ndarray(ti.i32, 1), new: ti.types.ndarray(ti.i32, 1)):
+        for i in range(100):
+            print(cells[i])
+            cells[1] = new[i] * 2 + 7
+            print(-i)
+
+    fresh(simd_width=8)
+    report(np.full(100, 5, np.int32), np.zeros(100, np.int32))
+    assert capsys.readouterr().out.split()[:6] == ["5", "0", "7", "-1", "5", "-2"]

@@ -341,3 +341,20 @@ def test_copy_from_activates_every_cell(fresh, kind, element):
     assert ti.sparse.usage(target) == 0
     target.copy_from(source)
     np.testing.assert_equal(target.to_numpy(), source.to_numpy())
+
+
+@pytest.mark.parametrize("rows", [8, 512])
+def test_to_numpy_of_a_sparse_field_at_any_size(fresh, rows):
+    x = ti.Vector.field(2, ti.i32)
+    ti.root.pointer(ti.ij, (rows // 4, 128)).bitmasked(ti.ij, 4).place(x, offset=(-2, 3))
+
+    @ti.kernel
+    def mark():
+        for i in range(rows):
+            x[i - 2, 7 + i % 50] = [i, -1]
+
+    mark()
+    wanted = np.zeros((rows, 512, 2), np.int32)
+    for i in range(rows):
+        wanted[i, 4 + i % 50] = i, -1
+    np.testing.assert_array_equal(x.to_numpy(), wanted)

@@ -34,8 +34,8 @@ from taichi_go._errors import (
     TaichiTypeError,
 )
 from taichi_go._frontend.functions import func, pyfunc, real_func
+from taichi_go._launch import cell_kernels as _cell_kernels  # It gives quantised and sparse fields their kernels.
 from taichi_go._launch import pickling as _pickling  # It registers kernels with pickle.
-from taichi_go._launch import quantised as _quantised  # It gives quantised fields their kernels.
 from taichi_go._launch.data_oriented import data_oriented
 from taichi_go._launch.randomness import get_random_state, seed, set_random_state
 from taichi_go._logging import CRITICAL, DEBUG, ERROR, INFO, TRACE, WARN, is_logging_effective, set_logging_level

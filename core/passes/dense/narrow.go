@@ -43,17 +43,18 @@ type narrower struct {
 	fits map[*ir.Instr]index.Interval
 }
 
-// narrow rewrites a block, and reports whether that leaves its lanes little 32-bit arithmetic on small integers.
+// narrow rewrites a block, and reports whether that leaves its lanes little 32-bit arithmetic.
 func narrow(n *nest, b *ir.Block) bool {
 	w := &narrower{low: map[*ir.Instr]*ir.Instr{}, fits: map[*ir.Instr]index.Interval{}}
 	facts := n.facts.Unconditional()
 	b.Walk(func(in *ir.Instr) { w.fits[in] = facts.Of(in) })
-	narrowed, stuck, varying := 0, 0, n.varying(b)
+	narrowed, stuck, floats, varying := 0, 0, 0, n.varying(b)
 	w.Rewriter = ir.NewRewriter(func(r *ir.Rewriter, in *ir.Instr) *ir.Instr {
 		if !in.Op.Pure() || !varying[in] {
 			return r.Keep(in)
 		}
 		value := w.visit(in)
+		floats += int(number(in.Type.IsFloat()))
 		if value == nil && slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return w.low[arg] != nil }) {
 			stuck++
 		}
@@ -64,7 +65,7 @@ func narrow(n *nest, b *ir.Block) bool {
 		return value
 	})
 	w.Rewrite(b)
-	return narrowed > 2*stuck
+	return narrowed > 2*stuck && narrowed > floats
 }
 
 // visit returns what stands for an instruction that could be narrowed, or nil.

@@ -46,7 +46,7 @@ const mostSunkCycles = 6
 func flatten(n *nest) *perfectNest {
 	p := &perfectNest{nest: n, bounds: slices.Clone(n.loop.Args), body: &ir.Block{Params: slices.Clone(n.loop.Body().Params)}}
 	p.parallel = len(p.body.Params)
-	inside, written := ir.InsideOf(n.loop).Values, depend.EffectsOf(n.kernel, n.loop.Body()).Written
+	inside, written := ir.InsideOf(n.task).Values, depend.EffectsOf(n.kernel, n.loop.Body()).Written
 	instrs, cycles := n.loop.Body().Instrs, 0.0
 	for len(instrs) > 0 {
 		last, between := instrs[len(instrs)-1], instrs[:len(instrs)-1]

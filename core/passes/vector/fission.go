@@ -32,6 +32,9 @@ type fission struct {
 	firstSite *ir.Site                // of what it does
 }
 
+// output stands for what a lane prints, and its failure, which must come in the order of its own iteration too.
+type output struct{}
+
 type frequency uint8
 
 const (
@@ -106,7 +109,7 @@ func (f *fission) binds(in *ir.Instr) bool {
 		written, touched := f.touched[location]
 		return written || touched && in.Writes()
 	}
-	return slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return f.tied[arg] }) ||
+	return slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return f.tied[arg] }) || in.Flags&ir.Held != 0 && f.touched[output{}] ||
 		!f.ahead[in] && (f.orders(in) || in.Op != ir.Declare && slices.ContainsFunc(depend.Locations(f.kernel, in), follows))
 }
 
@@ -146,7 +149,9 @@ func (f *fission) classify(b *ir.Block) {
 
 func (f *fission) tie(unit *ir.Block) {
 	unit.Walk(func(in *ir.Instr) {
-		f.tied[in] = true
+		if f.tied[in] = true; in.Flags&ir.Held != 0 {
+			f.touched[output{}] = true
+		}
 		for _, location := range depend.Locations(f.kernel, in) {
 			f.touched[location] = f.touched[location] || in.Writes()
 		}

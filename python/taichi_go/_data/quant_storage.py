@@ -1,7 +1,6 @@
 """Python scope's way into quantised fields. Only the compiler knows their encodings, so each access is a kernel."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,6 @@ from taichi_go._dtypes import BY_NAME
 class QuantStorage(Storage):
     """Numbers that take some of the bits of a word, which may itself be dense or sparse."""
 
-    launch: Callable[..., None]
-    """Runs the named kernel of `_launch.quantised`, which supplies this, since launching is a layer above."""
-
     def __init__(self, leaf: SNode, dtype: np.dtype) -> None:
         leaf._tree.check_alive()
         self.dtype = dtype
@@ -27,7 +23,7 @@ class QuantStorage(Storage):
 
     def _run(self, kernel: str, *arrays: np.ndarray) -> None:
         assert self._leaf._node.field is not None
-        QuantStorage.launch(kernel, self._leaf._node.field(), *arrays)
+        Storage.launch(kernel, self._leaf._node.field(), *arrays)
 
     def read(self, index: Index) -> Any:
         value = np.zeros((), self.dtype)

@@ -14,6 +14,7 @@ from taichi_go._data.snode import SNode
 from taichi_go._data.storage import Index, Storage
 from taichi_go._data.tree import SPARSE_KINDS
 
+_WORTH_A_KERNEL = 1 << 17  # cells
 _NO_MEMORY = "there is no memory left to activate a cell; deactivate some, or raise sparse_memory_MB in ti.init"
 
 
@@ -74,9 +75,16 @@ class SparseStorage(Storage):
     def to_array(self) -> np.ndarray:
         memory.require_room(math.prod(self._shape) * self.dtype.itemsize)
         values = np.zeros(self._shape, self.dtype)
-        arena, places, flat = self.active_cells(False)
-        values.reshape(-1)[flat] = arena[places]
+        self.read_into(values)
         return values
+
+    def read_into(self, zeros: np.ndarray) -> None:
+        field = self._leaf._node.field and self._leaf._node.field()
+        if zeros.size >= _WORTH_A_KERNEL and field is not None:
+            Storage.launch("read_all", field, zeros)
+        else:
+            arena, places, flat = self.active_cells(False)
+            zeros.flat[flat] = arena[places]
 
     def assign(self, values: np.ndarray) -> None:
         arena, places, flat = self.active_cells(True)

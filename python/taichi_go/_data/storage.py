@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from taichi_go._data import bulk
+from taichi_go._data import bulk, memory
 from taichi_go._data.snode import SNode
 from taichi_go._schema import Digit
 
@@ -32,6 +32,9 @@ class Storage(abc.ABC):
 
     is_closed = False
     """Set when the tree dies."""
+
+    launch: Callable[..., None]
+    """Runs the named kernel of `_launch.cell_kernels`, which supplies this, since launching is a layer above."""
 
     def close(self) -> None:
         """Let go of the tree's memory."""
@@ -58,6 +61,10 @@ class Storage(abc.ABC):
     @abc.abstractmethod
     def to_array(self) -> np.ndarray:
         """Return a new array of all elements."""
+
+    def read_into(self, zeros: np.ndarray) -> None:
+        """Put all elements into an array of zeros, of this type and shape."""
+        zeros[...] = self.to_array()
 
     @abc.abstractmethod
     def assign(self, values: np.ndarray) -> None:
@@ -192,8 +199,12 @@ class ScatteredStorage(Storage):
             entry._open().write(index, entry.dtype._convert(number))
 
     def to_array(self) -> np.ndarray:
-        stacked = np.stack([entry._open().to_array() for entry in self._entries], axis=-1)
-        return stacked.reshape(stacked.shape[:-1] + self._element_shape)
+        shape = self._entries[0].shape + self._element_shape
+        memory.require_room(math.prod(shape) * self.dtype.itemsize)
+        values = np.zeros(shape, self.dtype)
+        for entry, position in zip(self._entries, np.ndindex(self._element_shape)):
+            entry._open().read_into(values[(..., *position)])
+        return values
 
     def assign(self, values: np.ndarray) -> None:
         for storage in self._sharing_exponents():

@@ -1,9 +1,9 @@
-"""The kernels through which Python scope reads and writes quantised fields. The loops visit the active cells."""
+"""The kernels through which Python scope reaches quantised and large sparse fields. They visit the active cells."""
 
 import functools
 from typing import Any
 
-from taichi_go._data.quant_storage import QuantStorage
+from taichi_go._data.storage import Storage
 from taichi_go._launch.kernel import Kernel, library_kernel
 from taichi_go._matrix import Vector
 from taichi_go._ops import grouped, static
@@ -53,4 +53,4 @@ def _launch(name: str, *arguments: Any) -> None:
     _kernel(name)(*arguments)
 
 
-QuantStorage.launch = _launch
+Storage.launch = _launch
