@@ -27,6 +27,9 @@ const (
 	Unpolled = 1e6
 )
 
+// inTurn is what code costs in an InOrder, where loops keep all their guards, over what it costs elsewhere.
+const inTurn = 1.1
+
 // Guesses at the length of a loop whose bounds are not constants.
 const (
 	rowTrips  = 64 // bounds that the loops around it do not change
@@ -129,19 +132,19 @@ func (t Target) block(b *ir.Block, lanes, busy float64) (cycles float64) {
 			cycles += 1 + t.block(in.Body(), lanes, busy)
 		case in.Op == ir.If && in.Flags&ir.Rare != 0:
 			cycles++
-		case in.Op == ir.If && in.Flags&ir.Divergent == 0:
-			cycles += 1.5 + chanceOf(in.Blocks[0])*t.block(in.Blocks[0], lanes, busy) + chanceOf(in.Blocks[1])*t.block(in.Blocks[1], lanes, busy)
 		case in.Op == ir.If && len(in.Body().Instrs) == 1 && in.Body().Instrs[0].Op == ir.InOrder:
 			// Few lanes may need a turn, but the branches inside allow for that already.
-			cycles += 3 + lanes*(0.5+t.block(in.Body().Instrs[0].Body(), 1, 1))
+			cycles += 3 + lanes*(0.5+inTurn*t.block(in.Body().Instrs[0].Body(), 1, 1))
+		case in.Op == ir.If && in.Flags&ir.Divergent == 0:
+			cycles += 1.5 + chanceOf(in.Blocks[0])*t.block(in.Blocks[0], lanes, busy) + chanceOf(in.Blocks[1])*t.block(in.Blocks[1], lanes, busy)
 		case in.Op == ir.If:
 			for _, side := range in.Blocks {
 				// Neighbours tend to go the same way, so a side is skipped as if there were only three of them.
 				on := busy * chanceOf(side)
-				cycles += 1 + (1-math.Pow(1-on, 3))/(1-math.Pow(1-busy, 3))*t.block(side, lanes, on)
+				cycles += 1 + anyOfThree(on)/anyOfThree(busy)*t.block(side, lanes, on)
 			}
 		case in.Op == ir.InOrder:
-			cycles += 2 + lanes*(1.5+t.block(in.Body(), 1, 1))
+			cycles += 2 + lanes*(4+inTurn*t.block(in.Body(), 1, 1))
 		case in.Op == ir.Waves:
 			tests := float64(len(in.Args)/3) * (lanes - 1) * 2 * simple
 			cycles += wavesOf(in, lanes) * (4 + tests + t.block(in.Body(), lanes, busy))
@@ -161,6 +164,8 @@ func (t Target) block(b *ir.Block, lanes, busy float64) (cycles float64) {
 	}
 	return cycles
 }
+
+func anyOfThree(chance float64) float64 { return 1 - (1-chance)*(1-chance)*(1-chance) }
 
 // chanceOf guesses how often one side of a branch is taken.
 func chanceOf(side *ir.Block) float64 {

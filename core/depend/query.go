@@ -142,8 +142,8 @@ func (n *Nest) sameMemory(a, b ir.Place, differences []index.Form) (s index.Syst
 			var flat index.Form
 			for k, axis := range order {
 				extent := index.Of(n.kernel.Variant.Fixed(extents[axis]))
-				if along := differences[axis]; k > 0 && k == len(order)-1 && len(extent.Terms) > 0 && !flat.Has(n.model.Varies) {
-					// Rows that stay put are the same row, or the columns lie a whole row apart.
+				if along := differences[axis]; k > 0 && k == len(order)-1 && len(extent.Terms) > 0 {
+					// The rows are the same row, or the columns lie a whole row apart.
 					s = s.And(index.Either(
 						index.System{Zero: []index.Form{flat, along}}, index.Ascending(extent, along), index.Ascending(along, index.Form{}.Plus(extent, -1))))
 				}
@@ -185,8 +185,14 @@ func (n *Nest) candidates(a, b *cell) (tests [][]index.Relation) {
 	if n.loop.Op == ir.For && !n.loop.IsParallel() && len(n.loop.Args) == 2 && a.place.Buffer != nil && a.place.Buffer.Rank > 1 {
 		// A walk along a row that does not spill into the next.
 		_, extents := a.place.Bounds()
-		begins := index.Relation{Op: ir.Le, X: ir.I32(0), Y: n.loop.Args[0]}
-		tests = append(tests, []index.Relation{begins, {Op: ir.Le, X: n.loop.Args[1], Y: extents[a.place.Buffer.Rank-1]}})
+		last := a.place.Buffer.Rank - 1
+		inRow := []index.Relation{{Op: ir.Le, X: ir.I32(0), Y: n.loop.Args[0]}, {Op: ir.Le, X: n.loop.Args[1], Y: extents[last]}}
+		for _, column := range []*ir.Instr{a.place.Index[last], b.place.Index[last]} {
+			if outside(column) {
+				inRow = append(inRow, index.Relation{Op: ir.Le, X: ir.I32(0), Y: column})
+			}
+		}
+		tests = append(tests, inRow)
 	}
 	for _, r := range a.facts.Relations() {
 		// One colour of two, chosen by naming the other.

@@ -48,7 +48,9 @@ func findLists(k *ir.Kernel, outer *ir.Instr) *lists {
 	var loads []*ir.Instr
 	varies, looksUp := map[*ir.Instr]bool{outer.Body().Params[0]: true}, map[*ir.Instr]bool{}
 	among := func(set map[*ir.Instr]bool) func(*ir.Instr) bool {
-		return func(in *ir.Instr) bool { return slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return set[arg] }) }
+		return func(in *ir.Instr) bool {
+			return slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return set[arg] })
+		}
 	}
 	for l.inner == nil {
 		if len(l.home.Instrs) == 0 {

@@ -16,6 +16,9 @@ func WarnOfRecurrences(k *ir.Kernel) {
 		if !in.IsParallel() || in.Node() != nil || !readsWhatItWrites(k, in) || in.Body().Size() > cost.Versioned {
 			return
 		}
+		if in.Body().Contains((*ir.Instr).Synchronises) {
+			return // It may hold a lock.
+		}
 		nest := depend.Analyse(k, in, facts)
 		for _, class := range nest.Classes {
 			if write, read := nest.Recurrence(class); write != nil {
