@@ -21,9 +21,10 @@ func Fills(loop *ir.Instr, lanes int) bool {
 
 // Doublings says how often it pays to double the lanes of a parallel loop that has its shapes. Wide registers repay a
 // loop whose accesses are vector moves, or few. Two registers for each value repay one that is short of independent
-// work, not of registers: a small body that is mostly one long chain of arithmetic.
+// work, not of registers: a small body that is mostly one long chain of arithmetic. They also repay a
+// light stencil, whose time goes into the loop and its addresses.
 func (t Target) Doublings(loop *ir.Instr) (count int) {
-	const smallBody = 400
+	const smallBody, lightBody = 400, 24
 	operations, accesses, awkward := survey(loop)
 	own := ir.InsideOf(loop).Vars
 	computes := operations > 10*accesses
@@ -31,7 +32,7 @@ func (t Target) Doublings(loop *ir.Instr) (count int) {
 	if t.WideRegisters && (computes || !awkward) {
 		count++
 	}
-	if !awkward && operations < smallBody && (chained || computes) {
+	if !awkward && operations < smallBody && (chained || computes || accesses > 2 && operations+accesses < lightBody && !t.WideRegisters) {
 		count++
 	}
 	return count

@@ -21,7 +21,7 @@ func SplitInterior(k *ir.Kernel, target cost.Target) {
 
 // An interior must save so many cycles, and so much of an iteration, to repay a second version.
 const (
-	leastSaving      = 5
+	leastSaving      = 4
 	leastSavingShare = 0.25
 )
 
