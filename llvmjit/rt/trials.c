@@ -1,6 +1,7 @@
 #include "trials.h"
 
 #define SHORT_RUN 2e6 /* cycles, below which a run depends on where the last one left the data */
+#define LONGEST_EARLY_TRIAL 2e8
 #define MARGIN 0.9
 /* A trial waits until the loop has run so many times as long as the trial could take, and twice that after each that
  * changed nothing. */
@@ -33,7 +34,7 @@ void ti_note_run(TiHistory *history, const TiTask *task, int threads, double wor
     TI_POKE(history->usual, usual ? TI_MIN(per_units, usual + usual / 16 + 1) : per_units);
     uint64_t credit = TI_PEEK(history->credit) + cycles;
     int32_t runs = (double)cycles < SHORT_RUN ? SHORT_TRIAL : 1;
-    bool is_suspect = task->contends && !confirmed && usual;
+    bool is_suspect = task->contends && !confirmed && usual && (double)cycles * threads < LONGEST_EARLY_TRIAL;
     if (is_suspect || (double)credit > (double)(PATIENCE << confirmed) * runs * threads * (double)cycles) {
         TI_POKE(history->trial, threads == 1 ? -runs : runs);
     }

@@ -34,13 +34,14 @@ type tiling struct {
 }
 
 const (
-	leastGain      = 1.3
-	groupCycles    = 2 // of counting, testing and masking
-	trialRows      = 4
-	mostRows       = 8
-	tileRows       = 256 // that share the panels
-	fewestToPack   = 16
-	registersInRow = 2
+	leastGain         = 1.3
+	groupCycles       = 2  // of counting, testing and masking
+	leastWithoutLoads = 12 // cycles
+	trialRows         = 4
+	mostRows          = 8
+	tileRows          = 256 // that share the panels
+	fewestToPack      = 16
+	registersInRow    = 2
 )
 
 func chooseTiling(n *nest, target cost.Target) (best *tiling) {
@@ -92,6 +93,9 @@ func (t *tiling) size(target cost.Target) {
 	}
 	if t.block < 2 {
 		return
+	}
+	if !body.Holds(ir.Load) && len(t.turned) == 0 && cost.Work(body, t.varying(body)) < leastWithoutLoads {
+		return // A fill is bound by memory, and more rows are only more streams.
 	}
 	if t.gain = t.estimate(); len(t.turned) > 0 {
 		t.gain = max(t.gain, 2*leastGain)

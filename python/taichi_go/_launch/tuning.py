@@ -20,6 +20,7 @@ _MODELLED: _schema.Strategy = {"way": "", "lanes": 0, "on_trial": False, "rivals
 _PATIENCE = 2
 _LEAST_COMPILING = 10**8  # cycles: code that came from the cache says nothing of what a rival will cost
 _LEAST_LAUNCHES = 4  # A kernel that is launched less often would end before its trial.
+_LONG_LAUNCHES = 32
 _LEAST_SHARE = 0.05  # of the kernel's time, for a loop to be worth a trial
 _MATCHES = 5
 _WINNING, _HOPELESS, _DECISIVE = 1.05, 0.7, 1.3
@@ -60,7 +61,9 @@ class Tuner:
         best = [_MODELLED] * len(waiting)
         spent = yield from self._run(None, patience)
         for _ in range(_LEAST_LAUNCHES):
-            yield from self._run(None)
+            launch = sum((yield from self._run(None)))
+        if launch > patience // 8:  # A few launches of a slow rival would cost more than compiling it.
+            yield from self._run(None, patience := _LONG_LAUNCHES * launch)
         waiting = [each if cycles >= _LEAST_SHARE * sum(spent) else [] for each, cycles in zip(waiting, spent)]
         while trial := {loop: each.pop(0) for loop, each in enumerate(waiting) if each}:
             tried: list[_schema.Strategy] = [
