@@ -145,7 +145,7 @@ func (t *interior) visit(in *ir.Instr) *ir.Instr {
 	case in.Op == ir.If && in.Args[0].Op == ir.Const:
 		t.Inline(in.Blocks[1-in.Args[0].Bits].Instrs)
 		return nil
-	case in.Op == ir.Assert && !t.inLoop[in.Args[0]]:
+	case in.Op == ir.Assert && !t.inLoop[in.Args[0]] && in.Args[0].Op != ir.Const:
 		t.passing = append(t.passing, in.Args[0])
 		return nil
 	case in.Op == ir.For:
