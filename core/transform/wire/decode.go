@@ -5,7 +5,6 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/taichi-go/taichi_go/core/layout"
 	"github.com/taichi-go/taichi_go/core/transform"
 	"github.com/taichi-go/taichi_go/core/types"
 	"github.com/taichi-go/taichi_go/pyfront/marshal"
@@ -197,11 +196,6 @@ func (d *decoder) described(parts []any) *transform.Object {
 		}
 	case transform.HeldArray:
 		object.Detail = expect[int64](d, detail)
-	case transform.Tree:
-		root := record[layout.Node](d, detail)
-		tree, err := layout.Arrange(&root)
-		d.fail(err)
-		object.Detail = tree
 	case transform.Method:
 		pair := d.fields(detail, 2)
 		object.Detail = &transform.Bound{Callee: d.value(pair[0]), Receiver: d.value(pair[1])}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/taichi-go/taichi_go/core/diag"
 	"github.com/taichi-go/taichi_go/core/ir"
+	"github.com/taichi-go/taichi_go/core/layout"
 	"github.com/taichi-go/taichi_go/core/transform"
 	"github.com/taichi-go/taichi_go/pyfront"
 	"github.com/taichi-go/taichi_go/pyfront/marshal"
@@ -184,7 +185,7 @@ func (s *Session) Call(
 // Storage implements transform.Host.
 func (s *Session) Storage(object *transform.Object) (*transform.Storage, error) {
 	storage := new(transform.Storage)
-	return storage, s.ask(func(d *decoder, result any) {
+	err := s.ask(func(d *decoder, result any) {
 		reply := record[Storage](d, result)
 		for _, leaf := range reply.Leaves {
 			storage.Leaves = append(storage.Leaves, transform.Leaf{Tree: d.object(leaf.Tree), ID: leaf.ID, Offset: leaf.Offset})
@@ -194,6 +195,23 @@ func (s *Session) Storage(object *transform.Object) (*transform.Storage, error) 
 		storage.Grad, _ = d.value(reply.Grad).(*transform.Object)
 		storage.Dual, _ = d.value(reply.Dual).(*transform.Object)
 	}, "storage", object.Handle)
+	for _, leaf := range storage.Leaves {
+		if err == nil && leaf.Tree.Detail == nil {
+			err = s.layOut(leaf.Tree)
+		}
+	}
+	return storage, err
+}
+
+// layOut asks for the layout of a tree. It is no part of the tree's description, which comes again with each leaf.
+func (s *Session) layOut(tree *transform.Object) error {
+	return s.ask(func(d *decoder, result any) {
+		root := record[layout.Node](d, result)
+		arranged, err := layout.Arrange(&root)
+		if d.fail(err); d.err == nil {
+			tree.Detail = arranged
+		}
+	}, "layout", tree.Handle)
 }
 
 // Warn implements transform.Host.

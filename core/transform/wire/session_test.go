@@ -69,16 +69,35 @@ func TestFailuresAreToldApart(t *testing.T) {
 	assert.ErrorIs(t, err, ErrInterrupted)
 }
 
+func TestTheLayoutOfATreeIsAskedForOnce(t *testing.T) {
+	place := &layout.Node{Kind: layout.Place, DType: "f32"}
+	tree := list{"object", 0, "Tree", "tree", nil}
+	leaves := success(Storage{Leaves: []Leaf{{Tree: tree, ID: 1}, {Tree: tree, ID: 2}}})
+	replies := [][]byte{leaves, success(layout.Node{Kind: layout.Root, Children: []*layout.Node{place, place}}), leaves}
+	s := NewSession(func([]byte) (reply []byte) {
+		reply, replies = replies[0], replies[1:]
+		return reply
+	})
+	for range 2 {
+		storage, err := s.Storage(new(transform.Object))
+		require.NoError(t, err)
+		assert.IsType(t, new(layout.Tree), storage.Leaves[1].Tree.Detail)
+	}
+	assert.Empty(t, replies)
+}
+
 func FuzzReplies(f *testing.F) {
 	f.Add(success(everyKindOfValue()))
 	root := layout.Node{Kind: layout.Root, Children: []*layout.Node{{Kind: layout.Place, DType: "f32"}}}
-	f.Add(success(Storage{Leaves: []Leaf{{Tree: list{"object", 0, "Tree", "tree", root}, ID: 1}}}))
+	f.Add(success(root))
+	f.Add(success(Storage{Leaves: []Leaf{{Tree: list{"object", 0, "Tree", "tree", nil}, ID: 1}}}))
 	f.Add(success(Source{File: "file", Parameters: []Parameter{{Name: "x", HasDefault: true, Default: 1}}}))
 	f.Fuzz(func(t *testing.T, reply []byte) {
 		s, object := answering(reply), new(transform.Object)
 		assert.NotPanics(t, func() {
 			_, _ = s.Source(object)
 			_, _ = s.Storage(object)
+			_ = s.layOut(new(transform.Object))
 			_, _, _ = s.Lookup(object, "x")
 			_, _ = s.Call(object, []transform.Value{new(transform.List), new(transform.Dict)}, nil)
 			if value, err := s.GetAttr(object, "x"); err == nil {

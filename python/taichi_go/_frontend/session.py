@@ -15,6 +15,7 @@ from taichi_go import (
     _extension,
     _forks,
     _locations,
+    _messages,
     _logging,
     _native,
     _runtime,
@@ -257,6 +258,9 @@ class Session:
         shape = field._element_shape if isinstance(field, MatrixField) else ()
         grad, dual = values.encode_all(derivatives)
         return {"name": name, "leaves": leaves, "shape": shape, "members": None, "grad": grad, "dual": dual}
+
+    def _on_layout(self, handle: int) -> Any:
+        return _messages.unpack(self._values.objects[handle].description)
 
     def outside_the_kernel(self, function: Any, *args: Any) -> Any:
         """Call a function in Python scope."""

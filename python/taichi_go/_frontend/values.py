@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from taichi_go import _dtypes, _messages
+from taichi_go import _dtypes
 from taichi_go._data import Field, Ndarray, SNode, StructNdarray, Tree
 from taichi_go._errors import TaichiCompilationError
 from taichi_go._frontend import builtin_names
@@ -163,7 +163,7 @@ class Values:
         if kind is Held:
             return "ndarray", id(value.array)
         if kind is Tree:
-            return "tree", _messages.unpack(value.description)
+            return "tree", None
         if issubclass(kind, np.ndarray | np.generic):
             if value.ndim == 0 and value.dtype.kind in "biuf":
                 return "number", float(value) if value.dtype.kind == "f" else value.item()
