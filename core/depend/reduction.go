@@ -74,7 +74,7 @@ func FindReduction(loop *ir.Instr, accesses []*ir.Instr, uses map[*ir.Instr]int)
 		running[in] = true
 		return in.Op == ir.Sub && at > 0 || !applies(Grouped(in.Op)) || running[in.Args[1-at]]
 	}
-	if !found.Atomic && loop.Body().Contains(leaks) || found.Op == ir.Invalid {
+	if !found.Atomic && (len(running) == 0 || loop.Body().Contains(leaks)) || found.Op == ir.Invalid {
 		return Reduction{}
 	}
 	return found
