@@ -59,6 +59,19 @@ def test_explain_lists_each_loop_once_with_what_was_done_and_what_would_help():
     assert "without serialize=True" in text and "kept in registers" in text and "jumps 1200 bytes" in text
 
 
+def test_explain_blames_wide_elements_only_if_little_of_them_is_used(fresh):
+    fresh(unrolling_limit=0)
+    wide = ti.Matrix.field(9, 9, ti.f32, shape=100)
+
+    @ti.kernel
+    def double(entries: ti.template()):
+        for i in wide:
+            for k in ti.static(range(entries)):
+                wide[i][k // 9, k % 9] *= 2
+
+    assert "layout=" in double.compile(1).explain() and "layout=" not in double.compile(81).explain()
+
+
 def test_the_profiler_times_each_loop(fresh, capsys):
     fresh(kernel_profiler=True, cpu_max_num_threads=2, simd_width=4)
     x = ti.field(ti.f32, shape=1_000_000)

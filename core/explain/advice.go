@@ -51,9 +51,9 @@ func advice(k *ir.Kernel, loop *ir.Instr) (texts []string) {
 	case !options.Parallel && options.Lockstep:
 		suggest("its iterations could run on all threads, if it stood at the top level of the kernel without serialize=True")
 	}
-	if far := first(body, func(in *ir.Instr) bool { return stride(in) >= farApart }); far != nil {
+	if far := wasteful(body); far != nil {
 		suggest("the access%s jumps %d bytes from one iteration to the next; let the last index of the loop be the last "+
-			"of the subscript, or lay the field out with order=", far.Site.At(), stride(far))
+			"of the subscript, or lay the field out with order= or layout=", far.Site.At(), stride(far))
 	}
 	shared := func(in *ir.Instr) bool {
 		return in.Op == ir.Modify && in.Var() == nil && !in.Access().Scattered && !in.Synchronises()
@@ -69,6 +69,17 @@ func advice(k *ir.Kernel, loop *ir.Instr) (texts []string) {
 		suggest("turn off the checks in ti.init")
 	}
 	return texts
+}
+
+// wasteful returns an access whose iterations lie far apart, unless those at its index use much of what is between.
+func wasteful(body *ir.Block) *ir.Instr {
+	sharers := map[*ir.Instr]int64{}
+	body.Walk(func(in *ir.Instr) {
+		if stride(in) >= farApart {
+			sharers[in.Args[0]]++
+		}
+	})
+	return first(body, func(in *ir.Instr) bool { return stride(in) >= farApart && stride(in) >= farApart/8*sharers[in.Args[0]] })
 }
 
 // stride returns the bytes between the cells of neighbouring lanes, if an instruction is a regular access to a buffer.
