@@ -56,4 +56,5 @@ def test_importing_the_package_leaves_out_what_is_slow_to_load():
     program = "import sys, numpy; before = set(sys.modules); import taichi_go; print(*set(sys.modules) - before)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "taichi_go" in loaded
-    assert not {"dataclasses", "scipy", "PIL", "pygame", "taichi_go.ui", "taichi_go.math"} & set(loaded)
+    assert not {"scipy", "PIL", "pygame", "taichi_go.ui", "taichi_go.math"} & set(loaded)
+    assert not {"dataclasses", "hashlib", "statistics", "tempfile"} & set(loaded)

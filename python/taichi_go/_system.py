@@ -2,9 +2,7 @@
 
 import contextlib
 import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 
 from taichi_go import _native
@@ -62,8 +60,10 @@ def copy_of_library(path: str, generation: int) -> Iterator[str]:
             # dlopen also recognises a name that it has seen, and an ancestor may have used this descriptor.
             name = f"/proc/self/fd/{'./' * generation}{copy.fileno()}"
         else:
+            import tempfile  # slow to load
+
             name = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), os.path.basename(path))
             copy = stack.enter_context(open(name, "wb"))
-        shutil.copyfileobj(original, copy)
+        copy.write(original.read())
         copy.flush()
         yield name

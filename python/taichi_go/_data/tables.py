@@ -1,12 +1,11 @@
 """Fields that hold the constants which kernels index at run time. Equal tables are one field."""
 
-import hashlib
 import weakref
 from typing import Any
 
 import numpy as np
 
-from taichi_go import _dtypes
+from taichi_go import _dtypes, _forks
 from taichi_go._data.declare import _declare
 from taichi_go._data.scalar_field import ScalarField
 from taichi_go._data.tree import Tree
@@ -18,7 +17,7 @@ _trees: "weakref.WeakValueDictionary[tuple[str, bytes], Tree]" = weakref.WeakVal
 def store(values: np.ndarray, dtype: _dtypes.DataType) -> Any:
     """Return a field of one axis with the entries of `values`, row by row. Nothing may write to it."""
     flat = np.ascontiguousarray(values, dtype.numpy).reshape(-1)
-    key = dtype.name, hashlib.sha256(flat.data).digest()
+    key = dtype.name, _forks.import_module("hashlib").sha256(flat.data).digest()
     tree = _trees.get(key)
     if tree is None or not tree.is_alive:
         field = ScalarField(dtype)

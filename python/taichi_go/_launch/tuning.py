@@ -4,13 +4,12 @@ The compiler names the rivals of each loop. Each round compiles the next ones on
 go on, and then lets the launches alternate between the two kernels. Loops are judged one by one.
 """
 
-import statistics
 import threading
 import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any
 
-from taichi_go import _errors, _native, _schema
+from taichi_go import _errors, _forks, _native, _schema
 
 Strategies = tuple[_schema.Strategy, ...]
 Build = Callable[[Strategies], _native.Executable]
@@ -114,4 +113,5 @@ class Tuner:
             if all(max(each) < _HOPELESS or len(each) > 1 and min(each) > _DECISIVE for each in ratios.values()):
                 break
         # A win must not rest on noise: all matches but one must show it.
-        return {loop: statistics.median(each) if sorted(each)[:2][-1] > 1 else 1.0 for loop, each in ratios.items()}
+        median = _forks.import_module("statistics").median
+        return {loop: median(each) if sorted(each)[:2][-1] > 1 else 1.0 for loop, each in ratios.items()}
