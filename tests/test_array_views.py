@@ -234,3 +234,15 @@ def test_what_numpy_refuses_at_run_time_is_a_value_error(statements, problem, tm
     with pytest.raises(ValueError, match=f"(?s)written.py.*{problem}"):
         kernel_of(statements, tmp_path)(a, 1)
     assert (a == 1).all()
+
+
+@pytest.mark.parametrize("call", ["inner(a[0], a[1])", "cumsum(a[0])", "median(a[0])", "sort(a[0])", "arange(n)"])
+def test_a_function_that_numpy_would_compute_on_one_stand_in_is_refused_by_name(call, tmp_path):
+    with pytest.raises(ti.TaichiTypeError, match=f"(?s)written.py.*numpy.{call.partition('(')[0]} is not supported"):
+        kernel_of(f"a[2, :] = np.{call}", tmp_path)(np.ones((5, 5)), 5)
+
+
+def test_a_function_of_numpy_that_only_does_arithmetic_takes_a_scalar(tmp_path):
+    a = np.full((1, 1), 2.0)
+    kernel_of("a[0, 0] = np.polyval([1, 2, 3], a[0, 0])", tmp_path)(a, 0)
+    assert a[0, 0] == 11

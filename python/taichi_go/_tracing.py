@@ -24,6 +24,16 @@ class _Current(threading.local):
 
 current = _Current()
 
+NO_TRUTH = (
+    "A plain Python function cannot branch on a run-time value, because it runs only once, while the kernel "
+    "is compiled. Decorate it with @ti.func, or use ti.select, ti.min and ti.max."
+)
+NO_NUMBER = (
+    "Python needs a number here, but a run-time value has none until the kernel runs. "
+    "Use Taichi's functions (ti.sin, ti.cast, ...), and decorate helpers that call `math` with @ti.func."
+)
+NO_LENGTH = "NumPy needs the length of this array, which is not known until the kernel runs. Loop over its elements."
+
 
 class Builtin(NamedTuple):
     """Names a function of the transformer's that has no Python counterpart."""
@@ -114,7 +124,19 @@ def _unary(function: Callable[[Any], Any]) -> Any:
 
 
 def _rounding(name: str) -> Any:
-    return lambda self: self if self.dtype.numpy.kind != "f" else apply(Builtin(name), self, int)
+    def method(self: Proxy, digits: Any = None) -> Any:
+        if digits is not None:
+            raise TaichiTypeError("round() takes no number of digits in a kernel. Write ti.round(x * 100) / 100.")
+        return self if self.dtype.numpy.kind != "f" else apply(Builtin(name), self, int)
+
+    return method
+
+
+def _has_run_time_length(value: Proxy) -> bool:
+    try:
+        return type(apply(len, value)) is Proxy
+    except TaichiCompilationError:
+        return False
 
 
 class Proxy:
@@ -169,6 +191,8 @@ class Proxy:
         apply(operator.setitem, self, key, value)
 
     def __getattr__(self, name: str) -> Any:
+        if name == "__array__" and _has_run_time_length(self):
+            raise TaichiTypeError(NO_LENGTH)  # NumPy would take it for one number, and np.flip would give it back.
         if name.startswith("__") and name.endswith("__"):
             raise AttributeError(name)
         try:
@@ -195,16 +219,10 @@ class Proxy:
         return f"<{apply(Builtin('proxy.describe'), self)}>"
 
     def __bool__(self) -> NoReturn:
-        raise TaichiTypeError(
-            "A plain Python function cannot branch on a run-time value, because it runs only once, while the kernel "
-            "is compiled. Decorate it with @ti.func, or use ti.select, ti.min and ti.max."
-        )
+        raise TaichiTypeError(NO_TRUTH)
 
     def __float__(self) -> NoReturn:
-        raise TaichiTypeError(
-            "Python needs a number here, but a run-time value has none until the kernel runs. "
-            "Use Taichi's functions (ti.sin, ti.cast, ...), and decorate helpers that call `math` with @ti.func."
-        )
+        raise TaichiTypeError(NO_NUMBER)
 
     __int__ = __index__ = __float__
 

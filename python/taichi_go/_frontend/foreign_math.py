@@ -10,8 +10,8 @@ import numpy as np
 
 from taichi_go import _dtypes
 from taichi_go import _ops as ops
-from taichi_go._errors import TaichiTypeError, suggest
-from taichi_go._tracing import Builtin, apply, is_proxy
+from taichi_go._errors import TaichiCompilationError, TaichiTypeError, suggest
+from taichi_go._tracing import NO_LENGTH, NO_NUMBER, NO_TRUTH, Builtin, apply, is_proxy
 
 
 def _real(x: Any) -> Any:
@@ -203,6 +203,18 @@ def substitute(function: Any) -> Any:
     return _MATH.get(function.__name__, function)
 
 
+def blame_library(function: Any, error: Exception) -> None:
+    """Raise a plainer error if a function of NumPy or SciPy stumbled over a run-time value, somewhere inside."""
+    library = str(getattr(function, "__module__", "")).partition(".")[0]
+    is_explained = isinstance(error, TaichiCompilationError) and str(error) not in (NO_LENGTH, NO_NUMBER, NO_TRUTH)
+    if library in ("numpy", "scipy") and not is_explained:
+        raise TaichiTypeError(
+            f"{function.__module__}.{getattr(function, '__name__', '')} is not supported on these run-time values. "
+            "Write it as a loop. A kernel has elementary functions, where, clip, dot, linalg.norm, sum, mean, min, max, "
+            "argmin, argmax, any, all, zeros, ones, full and empty: see docs/numpy.md."
+        ) from None
+
+
 def call_ufunc(ufunc: Any, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Carry out a function of NumPy or SciPy, one of whose inputs is a run-time value."""
     name = ufunc.__name__
@@ -211,6 +223,9 @@ def call_ufunc(ufunc: Any, method: str, inputs: tuple[Any, ...], kwargs: dict[st
             f"{'np.' * hasattr(np, name)}{name} is not supported on run-time values. Those of the math module are, "
             f"under NumPy's and SciPy's names too: see docs/math.md.{suggest(name, _UFUNCS)}"
         )
-    if method != "__call__" or kwargs:
+    if method != "__call__":
+        raise TaichiTypeError(f"np.{name}.{method} is not supported on run-time values. Write it as a loop.")
+    if kwargs:
         raise TaichiTypeError(f"On run-time values {name} supports only a plain call, without keyword arguments.")
-    return _UFUNCS[name](*inputs)
+    # NumPy wraps a value that it does not know in an array without axes.
+    return _UFUNCS[name](*[x[()] if type(x) is np.ndarray and x.ndim == 0 else x for x in inputs])

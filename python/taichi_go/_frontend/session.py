@@ -225,7 +225,12 @@ class Session:
             self.apply(_tracing.Builtin("proxy.frozen_call"), (name,), {})
         copies = [k for k, arg in enumerate(args) if type(arg) is list and arg[0] in ("list", "dict")]
         before = [_members(given[k]) for k in copies]
-        result = values.encode(function(*given, **named))
+        try:
+            result = values.encode(function(*given, **named))
+        except Exception as error:
+            if _tracing.contains_proxy((given, named)):
+                _foreign_math().blame_library(function, error)
+            raise
         changed = [k for k, old in zip(copies, before, strict=True) if not _are_same(old, _members(given[k]))]
         return result, tuple([(k, values.encode(Contents(given[k]))) for k in changed])
 
