@@ -306,3 +306,23 @@ def test_the_user_may_promise_that_an_inner_loop_is_independent(fresh):
     shade(tiles)
     np.testing.assert_array_equal(tiles, np.ones_like(tiles).cumsum(axis=1))
     assert re.search(r"inner loop.*: \d+ lanes", shade.compile(tiles).explain())
+
+
+def test_in_a_nest_that_keeps_its_order_the_innermost_sum_gets_the_lanes(fresh):
+    a = ti.field(ti.f32, (96, 96))
+    square = np.eye(96, dtype=np.float32) + 0.01
+    a.from_numpy(square)
+
+    @ti.kernel
+    def factorise():
+        ti.loop_config(serialize=True)
+        for i in range(96):
+            for j in range(i + 1):
+                rest = a[i, j]
+                for k in range(j):
+                    rest -= a[i, k] * a[j, k]
+                a[i, j] = ti.sqrt(rest) if i == j else rest / a[j, j]
+
+    factorise()
+    assert np.allclose(np.tril(a.to_numpy()), np.linalg.cholesky(square), atol=1e-5)
+    assert "take turns" not in factorise.compile().explain()

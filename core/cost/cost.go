@@ -80,6 +80,8 @@ func guessTrips(loop *ir.Instr) float64 {
 	switch {
 	case len(length.Terms) == 0:
 		return float64(max(0, length.Constant))
+	case loop.Loop().Likely > 0:
+		return float64(loop.Loop().Likely)
 	case !loop.Loop().Parallel && !isRow(length, 4):
 		return listTrips
 	}

@@ -121,6 +121,7 @@ type Loop struct {
 
 	// In the stage Lanes:
 	Lanes    int        // iterations that run at once; 0 or 1 for a scalar loop
+	Likely   int        // if above 0, the guess at its length, from before its bounds were handed to an InOrder
 	Peeled   bool       // the last group of lanes has a copy of the body, so that the others need no mask
 	Rivals   []Strategy // of a parallel loop: those that are worth timing against the one that it has
 	Holds    bool       // it has Held instructions

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/taichi-go/taichi_go/core/cost"
 	"github.com/taichi-go/taichi_go/core/depend"
 	"github.com/taichi-go/taichi_go/core/ir"
 	"github.com/taichi-go/taichi_go/core/passes/scalar"
@@ -198,6 +199,12 @@ func (f *fission) split(iteration *ir.Instr) {
 	f.start = &ir.Builder{Block: body, Site: f.loop.Site}
 	f.needed.Var = f.start.Declare("needed", types.U1, 1)
 	f.shareVariables(original)
+	// A bound that comes through a variable looks like the end of a short list, which would flatter this plan.
+	original.Walk(func(in *ir.Instr) {
+		if _, counted := ir.Trips(in); in.Op == ir.For && f.tied[in] && !counted {
+			in.Loop().Likely = int(cost.Trips(in))
+		}
+	})
 	// Both parts are made from the original, so the first must leave its instructions as they are.
 	f.emitTied(original, &ir.Builder{Block: inTurn}, ir.NewCloner())
 	f.handOver(body.Params, f.start)
