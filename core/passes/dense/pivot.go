@@ -28,7 +28,7 @@ func SplitAtPivots(k *ir.Kernel, target cost.Target) {
 		case in.Op != ir.For || in.Loop().Lockstep || in.Loop().Spare || !isDense(in):
 			return r.Keep(in)
 		case in.IsParallel() && in.Body().Holds(ir.Atomic):
-			findOwnUpdates(depend.Analyse(k, in, at.Facts), owned)
+			findOwnUpdates(k, in, at.Facts, owned)
 		}
 		facts := at.Inside(in, 0)
 		r.Keep(in)
@@ -46,8 +46,10 @@ func SplitAtPivots(k *ir.Kernel, target cost.Target) {
 	}
 }
 
-// findOwnUpdates finds the updates of cells that other iterations only read, which need no atomic.
-func findOwnUpdates(nest *depend.Nest, owned map[*ir.Instr]bool) {
+// findOwnUpdates finds the updates of cells that other iterations only read, which need no atomic. Those at which the
+// lanes of an inner loop meet still do.
+func findOwnUpdates(k *ir.Kernel, loop *ir.Instr, facts *index.Facts, owned map[*ir.Instr]bool) {
+	nest := depend.Analyse(k, loop, facts)
 	for _, class := range nest.Classes {
 		if class.Accesses[0].Buffer() != nil && nest.WritesApart(class) {
 			for _, a := range class.Accesses {
@@ -55,6 +57,19 @@ func findOwnUpdates(nest *depend.Nest, owned map[*ir.Instr]bool) {
 			}
 		}
 	}
+	facts.Inside(loop, 0).Walk(loop.Body(), func(in *ir.Instr, facts *index.Facts) {
+		if in.Op != ir.For || !in.Loop().Lockstep || !in.Body().Contains(func(inner *ir.Instr) bool { return owned[inner] }) {
+			return
+		}
+		inner := depend.Analyse(k, in, facts)
+		for _, class := range inner.Classes {
+			if inner.Judge(class) != depend.Private {
+				for _, a := range class.Accesses {
+					delete(owned, a.Instr)
+				}
+			}
+		}
+	})
 }
 
 func updatePlainly(b *ir.Builder, update *ir.Instr) (old *ir.Instr) {
