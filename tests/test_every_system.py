@@ -197,3 +197,17 @@ def test_a_pickle_from_another_system_opens(fresh):
     for got, made in zip(opened, things(), strict=True):
         assert type(got) is type(made) and got.to_numpy().dtype == made.to_numpy().dtype
         assert (got.to_numpy() == made.to_numpy()).all()
+
+
+@pytest.mark.parametrize("source", [np.float32, np.float64])
+def test_a_float_out_of_range_converts_alike_everywhere(runtime, source):
+    @ti.kernel
+    def convert(values: np.ndarray, signed: np.ndarray, unsigned: np.ndarray):
+        for i in values:
+            signed[i], unsigned[i] = ti.i32(values[i]), ti.u32(values[i])
+
+    values = np.tile(np.array([-2.5, 3e9, -3e9, 1e30, np.nan], source), 20)
+    signed, unsigned = np.zeros(100, np.int32), np.zeros(100, np.uint32)
+    convert(values, signed, unsigned)
+    assert signed.tolist() == [-2, *[-(2**31)] * 4] * 20
+    assert unsigned.tolist() == [2**32 - 2, 3_000_000_000, 2**31, 0, 2**31] * 20

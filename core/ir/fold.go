@@ -106,7 +106,7 @@ func foldCast(x *Instr, t types.Type) *Instr {
 	return Float(t, float64(x.Bits))
 }
 
-// truncate converts a float as the code generator does on x86-64, out of range too.
+// truncate converts a float as the code generator does, out of range too.
 func truncate(value float64, t types.Type) int64 {
 	bits := max(32, t.Bits())
 	half, least := math.Ldexp(1, bits-1), int64(-1)<<(bits-1)

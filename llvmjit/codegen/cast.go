@@ -62,19 +62,23 @@ func (f *function) forHalf(x lanes) lanes {
 	return f.cast(x.with(f.block.NewBitCast(bits.v, x.v.Type())), types.F32)
 }
 
-// floatToInt uses only the signed conversions of 32 and 64 bits, which give the same in a lane as alone even for a
-// float that is out of range.
+// floatToInt uses only the signed conversions of 32 and 64 bits. On x86-64 those give the least integer for a float that
+// is out of range, in a lane as alone. Arm is made to do so too: it saturates, but a lane's f64 only to 64 bits.
 func (f *function) floatToInt(x lanes, t types.Type) lanes {
 	through := max(t.Signed(), types.I32)
+	half, least := constantOf(ir.Float(x.t, math.Ldexp(1, through.Bits()-1))), integer(through, -1<<(through.Bits()-1))
 	convert := func(x lanes) lanes {
 		frozen := &ll.InstFreeze{X: f.block.NewFPToSI(x.v, like(x.v, scalarType(through)))}
 		f.block.Insts = append(f.block.Insts, frozen)
-		return lanes{frozen, through, ir.Shape{Kind: x.Kind}}
+		converted := lanes{frozen, through, ir.Shape{Kind: x.Kind}}
+		if f.machine.isArm {
+			return f.pick(f.compare(ir.Lt, f.floatOp(ir.Abs, x), half), converted, least)
+		}
+		return converted
 	}
 	if t != through.Unsigned() {
 		return f.cast(convert(x), t)
 	}
-	half := constantOf(ir.Float(x.t, math.Ldexp(1, t.Bits()-1)))
-	upper := f.intOp(ir.Xor, convert(f.floatOp(ir.Sub, x, half)), integer(through, -1<<(t.Bits()-1)))
+	upper := f.intOp(ir.Xor, convert(f.floatOp(ir.Sub, x, half)), least)
 	return f.cast(f.pick(f.compare(ir.Le, half, x), upper, convert(x)), t)
 }

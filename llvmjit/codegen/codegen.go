@@ -20,6 +20,7 @@ type Machine struct {
 	vectorBytes int
 	wide        bool
 	fused       bool
+	isArm       bool
 }
 
 // NewMachine describes AArch64 or x86-64, given LLVM's list of the CPU's features, such as "+avx2,-avx512f".
@@ -28,7 +29,7 @@ func NewMachine(isArm bool, features string) Machine {
 	switch {
 	case isArm:
 		// NEON, which every such processor has. SVE is left alone: most that have it are no wider.
-		return Machine{vectorBytes: 16, fused: true}
+		return Machine{vectorBytes: 16, fused: true, isArm: true}
 	case has("avx2"):
 		// Also with AVX-512, since work that goes lane by lane gains nothing from more lanes.
 		return Machine{vectorBytes: 32, wide: has("avx512vl"), fused: has("fma")}
