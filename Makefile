@@ -9,7 +9,7 @@ PYTEST_FLAGS ?=
 GO_TEST_FLAGS ?=
 # For other systems: the version of their Python, and what the tests there use besides pytest.
 TARGET_PYTHON ?= 3.12
-TEST_REQUIREMENTS ?= cloudpickle "dask[array,distributed]" ipython mpmath numba pillow psutil pygame-ce scipy
+TEST_REQUIREMENTS ?= cloudpickle coverage "dask[array,distributed]" ipython mpmath numba pillow psutil pygame-ce scipy
 
 # The same flags as setup.py, so that the two share Go's build cache.
 export GOFLAGS := -trimpath -buildvcs=false

@@ -9,10 +9,15 @@ import sys
 import threading
 
 import pytest
+from numpy._core._multiarray_umath import __cpu_features__
 
 IS_WINDOWS = sys.platform == "win32"
 IS_WINE = IS_WINDOWS and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 IS_EMULATED = sys.executable.endswith("emulated-python")
+
+_IS_HELD_BACK = os.environ.get("TI_INSTRUCTION_SET") == "sse4.2"
+HAS_AVX2 = __cpu_features__.get("AVX2", False) and not _IS_HELD_BACK
+HAS_FMA = HAS_AVX2 or __cpu_features__.get("ASIMD", False)
 
 
 @functools.cache
@@ -27,6 +32,7 @@ def _limits_address_space():
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
 needs_unix = pytest.mark.skipif(IS_WINDOWS, reason="this system has no POSIX signals or limits")
 needs_small_stacks = pytest.mark.skipif(IS_WINDOWS, reason="this system gives each thread megabytes of stack")
+needs_fma = pytest.mark.skipif(not HAS_FMA, reason="without fused multiply-add the C library is called")
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="this system has no /proc")
 # A condition that is text is judged only for the tests that run.
 needs_address_limit = pytest.mark.skipif(

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 from scipy import special
+from systems import needs_fma
 
 import taichi_go as ti
 
@@ -126,6 +127,7 @@ def test_exact_functions_on_every_kind_of_float(runtime, dtype):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
+@needs_fma
 def test_whole_results_are_exact(fresh, dtype):
     n = np.arange(1, 15 if dtype is np.float32 else 24)
     assert table([of_first(math.gamma)], n.astype(dtype))[0].tolist() == [math.factorial(k - 1) for k in n]

@@ -9,7 +9,7 @@ import warnings
 
 import numpy as np
 import pytest
-from systems import needs_small_stacks
+from systems import needs_fma, needs_small_stacks
 
 import taichi_go as ti
 
@@ -27,6 +27,7 @@ def test_a_private_update_is_plain_vector_code_without_guards(fresh):
     assert not re.search(r"atomicrmw|cmpxchg|icmp ult", code)
 
 
+@needs_fma
 def test_elementary_functions_make_no_call_for_each_lane(fresh):
     @ti.kernel
     def decay(a: ti.types.ndarray(ti.f32, 1)):

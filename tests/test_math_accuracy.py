@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 import pytest
-from systems import IS_WINDOWS, c_library
+from systems import HAS_FMA, IS_WINDOWS, c_library, needs_fma
 
 import taichi_go as ti
 
@@ -52,6 +52,7 @@ FUNCTIONS = {
     "gamma": (from_c_library("tgammal"), (0, 12), 4.9, 4.9),
     "lgamma": (from_c_library("lgammal"), (0, 12), 4.5, 4.5),
 }
+C_LIBRARY_BOUND = 9  # roomy, since it differs from one C library to the next
 BINARY = ("atan2", "pow", "hypot", "fmod")
 
 HAS_WIDE_FLOATS = np.finfo(np.longdouble).nmant > 52
@@ -153,9 +154,10 @@ def test_errors_in_ulps(runtime, dtype, fast_math):
     runtime(fast_math=fast_math)
     for name, (_, _, *bounds) in FUNCTIONS.items():
         error, case = worst_error(name, dtype, 5000 if HAS_WIDE_FLOATS else 1000)
-        assert error <= bounds[fast_math], (name, case)
+        assert error <= (bounds[fast_math] if HAS_FMA else C_LIBRARY_BOUND), (name, case)
 
 
+@needs_fma
 def test_sin_and_cos_of_one_angle_share_their_reduction(fresh):
     @ti.kernel
     def waves(x: ti.types.ndarray(), both: ti.template()):
@@ -164,9 +166,7 @@ def test_sin_and_cos_of_one_angle_share_their_reduction(fresh):
 
     x = np.zeros(64, np.float32)
     alone, together = (waves.compile(x, both).llvm_ir.count("@llvm.fmuladd") for both in (False, True))
-    if alone == 0:
-        pytest.skip("without fused multiply-add the C library is called")
-    assert together == alone
+    assert together == alone > 0
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def test_members_do_not_count_as_overlapping_arrays():
     @ti.kernel
     def swell(records: np.ndarray):
         for i in records:
-            records[i].b = ti.sin(records[i].a)
+            records[i].b = ti.sqrt(ti.sqrt(records[i].a) + 1) / 3
 
     explained = swell.compile(np.zeros(99, "f4, f4").view([("a", "f4"), ("b", "f4")])).explain()
     assert "lanes" in explained and "1 lane" not in explained

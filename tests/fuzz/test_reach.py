@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import pytest
-from numpy._core._multiarray_umath import __cpu_features__
+from systems import HAS_AVX2
 
 from . import campaign
 from .idioms import family, neighbours, ordered, tiles
@@ -46,7 +46,7 @@ def sandbox():
 
 @pytest.mark.parametrize("idiom", NOTES, ids=lambda idiom: idiom.__name__)
 def test_an_idiom_reaches_its_transformations(sandbox, idiom):
-    missing = set(NOTES[idiom] + NOTES_WITH_AVX2.get(idiom, []) * __cpu_features__.get("AVX2", False))
+    missing = set(NOTES[idiom] + NOTES_WITH_AVX2.get(idiom, []) * HAS_AVX2)
     for seed in range(200):
         if missing:
             program, _ = campaign.well_defined(campaign.Family(family({idiom: 1}), 0), seed, portable=False)

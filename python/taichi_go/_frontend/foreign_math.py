@@ -210,8 +210,8 @@ def blame_library(function: Any, error: Exception) -> None:
     if library in ("numpy", "scipy") and not is_explained:
         raise TaichiTypeError(
             f"{function.__module__}.{getattr(function, '__name__', '')} is not supported on these run-time values. "
-            "Write it as a loop. A kernel has elementary functions, where, clip, dot, linalg.norm, sum, mean, min, max, "
-            "argmin, argmax, any, all, zeros, ones, full and empty: see docs/numpy.md."
+            "Write it as a loop. A kernel has elementary functions, where, clip, dot, linalg.norm, sum, mean, min, "
+            "max, argmin, argmax, any, all, zeros, ones, full and empty: see docs/numpy.md."
         ) from None
 
 
