@@ -55,6 +55,10 @@ print("closed")
 
 @pytest.fixture(scope="module")
 def display():
+    try:
+        ctypes.CDLL("libX11.so.6")
+    except OSError:
+        pytest.skip("this system has no libX11")
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp", "-noreset"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         number = server.stdout.readline().strip()

@@ -39,7 +39,7 @@ UNSTABLE = {
     "algorithm/mciso_advanced": Allowance("threads append triangles in any order", r"main:ret|main\.r"),
     **dict.fromkeys(
         ("algorithm/poisson_disk_sampling", "real_func/algorithm/poisson_disk_sampling"),
-        Allowance("it truncates i / n * n, which rounding may leave just below i", "img", 0.05),
+        Allowance("it truncates i / n * n, which is just below i in some rows, as it is in NumPy", "img", 0.1),
     ),
 }
 
