@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from lines import line_of
-from systems import needs_linux
+from systems import IS_EMULATED, needs_linux
 
 import taichi_go as ti
 from taichi_go._launch import notices
@@ -113,7 +113,8 @@ def test_a_perf_map_covers_executable_memory_with_names_and_lines(fresh):
     finally:
         path.unlink()
     assert [row[2] for row in rows] == [f"ti::double test_profiling.py:{line_of(double, t)}" for t in ("def", "for")]
-    mappings = re.findall(r"(?m)^(\w+)-(\w+) r-x", Path("/proc/self/maps").read_text())
+    rights = "r-" if IS_EMULATED else "r-x"  # QEMU lists code as part of the constants before it.
+    mappings = re.findall(rf"(?m)^(\w+)-(\w+) {rights}", Path("/proc/self/maps").read_text())
     for start, size in ((int(row[0], 16), int(row[1], 16)) for row in rows):
         assert any(int(low, 16) <= start < start + size <= int(high, 16) for low, high in mappings)
 
