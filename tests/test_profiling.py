@@ -1,5 +1,6 @@
 """What a user reaches for when a kernel runs, or compiles, slowly."""
 
+import contextlib
 import io
 import os
 import re
@@ -96,6 +97,30 @@ def test_the_profiler_times_each_loop(fresh, capsys):
     ti.profiler.clear_kernel_profiler_info()
     ti.profiler.print_kernel_profiler_info("loops")
     assert "two_loops" not in capsys.readouterr().out
+
+
+def test_the_time_of_showing_prints_is_no_loops(fresh):
+    fresh(kernel_profiler=True)
+    shown = []
+
+    class SlowTerminal(io.StringIO):
+        def write(self, text):
+            shown.append(text)
+            time.sleep(0.02)
+
+    @ti.kernel
+    def chatter():
+        ti.loop_config(serialize=True)
+        for i in range(50_000):
+            print(i)
+
+    with contextlib.redirect_stdout(SlowTerminal()):
+        chatter()
+    assert len(shown) > 1
+    with contextlib.redirect_stdout(io.StringIO()) as table:
+        ti.profiler.print_kernel_profiler_info("loops")
+    loop = table.getvalue().splitlines()[1].split()
+    assert 0 < float(loop[2]) <= ti.profiler.query_kernel_profiler_info("chatter").avg + 0.001
 
 
 @needs_linux

@@ -14,19 +14,16 @@ typedef struct {
     Executable *executable;
     PyThreadState *parked; // set while the GIL is released
     bool raised;
-    double printing; // seconds, which are not the kernel's
 } Call;
-
-static double seconds_now(void) { return (double)ti_nanoseconds() * 1e-9; }
 
 static void release_gil(TiLaunch *launch) { ((Call *)launch)->parked = PyEval_SaveThread(); }
 
 static bool show_prints(Call *call, const uint64_t *prints, size_t words) {
-    double start = seconds_now();
+    uint64_t start = ti_nanoseconds();
     PyObject *done = PyObject_CallMethod(call->executable->reporter, "show_prints", "y#", (const char *)prints,
                                          (Py_ssize_t)(words * sizeof *prints));
     Py_XDECREF(done);
-    call->printing += seconds_now() - start;
+    call->launch.printing += ti_nanoseconds() - start;
     return done != NULL;
 }
 
@@ -111,13 +108,12 @@ static PyObject *launch(Executable *self, uint64_t *slots) {
     call.executable = self;
     call.parked = NULL;
     call.raised = false;
-    call.printing = 0;
     if (self->stream_slot >= 0) slots[self->stream_slot] = choose_stream(self->last_stream, self->replays);
 
     bool timed = observing;
-    double start = timed ? seconds_now() : 0;
+    uint64_t start = timed ? ti_nanoseconds() : 0;
     TiStatus status = ti_launch(&call.launch);
-    if (timed) last_duration = seconds_now() - start - call.printing;
+    if (timed) last_duration = (double)(ti_nanoseconds() - start - call.launch.printing) * 1e-9;
     if (call.parked) PyEval_RestoreThread(call.parked);
 
     if (call.raised) return NULL;

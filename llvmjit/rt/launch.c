@@ -30,6 +30,7 @@ static bool await_turn(TiRun *run) {
 
 TiStatus ti_launch(TiLaunch *launch) {
     launch->any_warning = 0;
+    launch->printing = 0;
     TiWorker *worker = ti_caller_enter(&services);
     if (!worker) return (TiStatus)(launch->status = TI_NO_MEMORY);
     /* Field by field: GCC would clear the whole with a string instruction, which is slow to start. */

@@ -79,6 +79,7 @@ struct TiLaunch {
     int32_t any_warning; /* whether a guard dropped an access during this launch */
     int32_t status;      /* a TiStatus */
     int32_t report;      /* the number of the report that failed */
+    uint64_t printing;   /* from 0, the host adds its nanoseconds of showing prints, which are no loop's */
     uint64_t values[TI_FAILURE_VALUES];
 };
 

@@ -73,7 +73,7 @@ void ti_touches_free(TiRun *run) {
 }
 
 int32_t ti_lap(TiWorker *worker, int32_t report) {
-    uint64_t values[] = {ti_nanoseconds(), (uint64_t)worker->run->threads_used};
+    uint64_t values[] = {ti_nanoseconds() - worker->run->launch->printing, (uint64_t)worker->run->threads_used};
     worker->run->threads_used = 1;
     return ti_print(worker, report, 2, values);
 }
