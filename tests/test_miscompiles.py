@@ -241,3 +241,25 @@ def test_a_print_that_needs_no_order_does_not_overtake_one_that_does(fresh, caps
     fresh(simd_width=8)
     report(np.full(100, 5, np.int32), np.zeros(100, np.int32))
     assert capsys.readouterr().out.split()[:6] == ["5", "0", "7", "-1", "5", "-2"]
+
+
+@pytest.mark.parametrize("memory_safe", [False, True])
+@pytest.mark.parametrize("array_first", [False, True])
+def test_an_array_and_a_field_are_turned_in_one_loop(array_first, memory_safe, fresh):
+    fresh(memory_safe=memory_safe, simd_width=16)
+    values = np.arange(33 * 17, dtype=np.float32).reshape(33, 17)
+    field = ti.field(ti.f32, shape=values.shape)
+    field.from_numpy(3 * values)
+
+    @ti.kernel
+    def subtract_turned(array: ti.types.ndarray(), out: ti.types.ndarray()):
+        for i in range(out.shape[0]):
+            for j in range(array.shape[0]):
+                if ti.static(array_first):
+                    out[i, j] = -array[j, i] + field[j, i]
+                else:
+                    out[i, j] = field[j, i] - array[j, i]
+
+    out = np.zeros((17, 33), np.float32)
+    subtract_turned(values, out)
+    np.testing.assert_array_equal(out, 2 * values.T)

@@ -111,7 +111,10 @@ func (g *accessGroup) sinkPast(open []*accessGroup, kernel *ir.Kernel) {
 	}
 }
 
-func sameCell(x, y *ir.Component) bool { return x.Layout == nil || x.Layout.Parent == y.Layout.Parent }
+// sameCell reports whether two components lie in the same cells. Those of an array have no layout.
+func sameCell(x, y *ir.Component) bool {
+	return x.Storage == y.Storage && (x.Layout == nil || x.Layout.Parent == y.Layout.Parent)
+}
 
 // endsAt takes note of an access that does not belong to the group, and reports whether the group must end there.
 func (g *accessGroup) endsAt(in *ir.Instr, touched []depend.Location, kernel *ir.Kernel) bool {
