@@ -144,6 +144,13 @@ def test_example_lists_and_runs_the_gallery(tmp_path):
     assert (tmp_path / "out.mp4").read_bytes()[4:8] == b"ftyp"
 
 
+def test_an_example_names_the_package_that_it_lacks():
+    program = "import sys; sys.modules['torch'] = None; from taichi_go.__main__ import main; sys.exit(main())"
+    done = subprocess.run([sys.executable, "-c", program, "example", "thrower"], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.endswith("error: the example thrower needs torch. Install it with: pip install torch\n")
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("script", GALLERY, ids=lambda path: path.stem)
 def test_gallery_program_draws_a_picture(script, monkeypatch, fresh):

@@ -12,6 +12,11 @@ def require(module: str, purpose: str) -> Any:
     try:
         return _forks.import_module(module)
     except ImportError as error:
-        package = module.partition(".")[0]
-        name = _DISTRIBUTIONS.get(package, package)
-        raise ImportError(f"{purpose} needs {name}. Install it with: pip install {name}") from error
+        raise ImportError(lacking(module, purpose)) from error
+
+
+def lacking(module: str, purpose: str) -> str:
+    """Says how to install `module`."""
+    package = module.partition(".")[0]
+    name = _DISTRIBUTIONS.get(package, package)
+    return f"{purpose} needs {name}. Install it with: pip install {name}"

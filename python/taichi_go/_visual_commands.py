@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from taichi_go import _extras
+
 
 def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
@@ -69,6 +71,9 @@ def _example(args: argparse.Namespace) -> int:
         print(script.read_text(encoding="utf-8"), end="")
         return 0
     sys.argv = [str(script), *args.arguments]
-    with applied(args):
-        runpy.run_path(str(script), run_name="__main__")
+    try:
+        with applied(args):
+            runpy.run_path(str(script), run_name="__main__")
+    except ModuleNotFoundError as error:
+        raise SystemExit(f"error: {_extras.lacking(str(error.name), f'the example {script.stem}')}") from None
     return 0
