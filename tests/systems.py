@@ -34,6 +34,9 @@ needs_unix = pytest.mark.skipif(IS_WINDOWS, reason="this system has no POSIX sig
 needs_small_stacks = pytest.mark.skipif(IS_WINDOWS, reason="this system gives each thread megabytes of stack")
 needs_fma = pytest.mark.skipif(not HAS_FMA, reason="without fused multiply-add the C library is called")
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="this system has no /proc")
+needs_own_memory = pytest.mark.skipif(
+    IS_EMULATED, reason="this system's resident size includes QEMU's record of every page that was ever mapped"
+)
 # A condition that is text is judged only for the tests that run.
 needs_address_limit = pytest.mark.skipif(
     "not __import__('systems')._limits_address_space()", reason="this system has no limit on address space"

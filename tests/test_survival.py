@@ -7,7 +7,7 @@ import sys
 import textwrap
 
 import pytest
-from systems import IS_WINDOWS, needs_address_limit, needs_fork, needs_unix
+from systems import IS_WINDOWS, needs_address_limit, needs_fork, needs_own_memory, needs_unix
 
 PRELUDE = """
 import multiprocessing, os, signal, sys, threading, time
@@ -386,6 +386,7 @@ def check(folder, source):
 NEEDS = {
     "forked_workers_launch_and_compile": needs_fork,
     "forks_before_compiling_during_it_and_in_turn": needs_fork,
+    "memory_stays_flat": needs_own_memory,
     "the_host_keeps_its_signal_handlers_and_limits": needs_unix,
     "too_little_address_space_is_an_exception": needs_address_limit,
 }

@@ -128,11 +128,11 @@ def test_local_matrices_too_big_for_the_stack_or_the_compiler_are_refused(fresh)
             total += m[at + 1, k - n]
         return total
 
-    assert trace(16, 5) == sum(range(64))
-    usual = threading.stack_size(64 << 10)
+    assert trace(24, 5) == sum(range(64))
+    usual = threading.stack_size(128 << 10)  # the least on Arm
     try:
         with ThreadPoolExecutor(1) as pool, pytest.raises(MemoryError, match="stack"):
-            pool.submit(trace, 16, 5).result()
+            pool.submit(trace, 24, 5).result()
     finally:
         threading.stack_size(usual)
     with pytest.raises(ti.TaichiCompilationError, match="Matrix.zero"):
