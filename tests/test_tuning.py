@@ -16,6 +16,7 @@ COUNT = 6000
 @pytest.fixture
 def impatient(fresh, monkeypatch, tmp_path):
     monkeypatch.setattr(tuning, "_PATIENCE", 0)
+    monkeypatch.setattr(tuning, "_LONG_LAUNCHES", 0)  # or one disturbed launch would put the trials off
     return lambda **options: fresh(offline_cache_file_path=str(tmp_path), **options)
 
 
