@@ -15,6 +15,10 @@ waved, relaxed = ti.torch_function(wave, {"y": "x"}), ti.torch_function(relax, r
 compiled = functools.partial(torch.compile, fullgraph=True, backend="aot_eager")
 
 
+def needs_torch(*version):
+    return pytest.mark.skipif(torch.__version__ < version, reason=f"this PyTorch is older than {version}")
+
+
 def tensor(*shape):
     return torch.rand(shape, dtype=torch.float64, generator=torch.Generator().manual_seed(1), requires_grad=True)
 
@@ -88,6 +92,7 @@ def test_random_numbers_under_vmap_and_in_second_derivatives():
     assert_close((slope, *torch.autograd.grad(slope.sum(), ones)), (2 * y, 2 * y))
 
 
+@needs_torch(2, 16)
 def test_compile_needs_no_graph_break():
     Pack = ti.types.argpack(weights=Array, gain=ti.f64)
 
@@ -109,8 +114,20 @@ def test_compile_needs_no_graph_break():
         assert_close(*[(y, *torch.autograd.grad(y, x)) for y in (fast(x, scale, steps), loss(x, scale, steps))])
 
 
+@needs_torch(2, 8)
 def test_compiled_calls_draw_afresh_and_their_gradients_agree():
     jittered, x = ti.torch_function(jitter, {"y": "x"}), torch.ones(3, dtype=torch.float64, requires_grad=True)
     first, second = compiled(lambda x: (jittered(x), jittered(x)))(x)
     assert not torch.equal(first, second)
     assert_close(torch.autograd.grad(first.sum(), x)[0], 2 * first)
+
+
+def test_compile_gives_the_same_where_the_graph_may_break():
+    field, scaled = ti.field(ti.f64, 9), ti.torch_function(scale_by, {"y": "x"})
+    field.fill(2)
+
+    def loss(x):
+        return scaled(waved(x * 2, scale=1.5), field).sum()
+
+    x = tensor(9)
+    assert_close(*[(y, *torch.autograd.grad(y, x)) for y in (compiled(loss, fullgraph=False)(x), loss(x))])

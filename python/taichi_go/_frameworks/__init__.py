@@ -18,8 +18,12 @@ def torch_function(kernel: Any, outputs: Mapping[str, Any]) -> Callable[..., Any
         outputs: For each array that the kernel writes, the name of an input whose shape and type it has, to start as
             zeros; or a function of the inputs that returns a tensor with its first contents.
     """
-    require("torch", "ti.torch_function")
+    torch = require("torch", "ti.torch_function")
     with _forks.held_off():
+        if torch.__version__ >= (2, 8):
+            from taichi_go._frameworks.torch_operator import TraceableFunction
+
+            return TraceableFunction(kernel, outputs, torch_function)
         from taichi_go._frameworks.for_torch import TorchFunction
 
     return TorchFunction(kernel, outputs, torch_function)

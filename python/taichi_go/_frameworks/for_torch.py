@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 
 from taichi_go import _data
@@ -15,12 +14,12 @@ from taichi_go.types import MatrixType
 
 
 class TorchFunction(Function):
-    """A kernel as a function of tensors. Under `torch.compile`, Dynamo traces all of `__call__`."""
+    """A kernel as a function of tensors."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         values = self._leaf_values(args, kwargs)
         self._check_models(values, torch.Tensor, "a tensor")
-        results = self._trace(values) if torch.compiler.is_compiling() else self._run(values)
+        results = self._run(values)
         return results[0] if len(results) == 2 else tuple(results[:-1])
 
     def _run(self, values: list[Any]) -> Any:
@@ -31,24 +30,6 @@ class TorchFunction(Function):
         if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors):
             values = [_as_it_is_now(leaf, value) for leaf, value in zip(self._leaves, values)]
         return torch_steps.apply(Step(Call(self, places, values), VALUE), Arguments(tensors))
-
-    def _trace(self, values: list[Any]) -> Any:
-        # What Dynamo may make symbolic goes into the graph as a tensor.
-        for k, (leaf, value) in enumerate(zip(self._leaves, values)):
-            if leaf.takes_array and isinstance(value, np.ndarray):
-                values[k] = torch.from_numpy(value)
-            elif leaf.takes_array and isinstance(value, int | float):
-                values[k] = torch.scalar_tensor(value, dtype=torch.float64 if isinstance(value, float) else torch.int64)
-        places, tensors = self._take_tensors(values)
-        number = self._number_call(tuple(places), *values)
-        return torch_steps.apply_operator(number, VALUE, (), [*tensors, None])
-
-    def _number_call(self, places: tuple[int, ...], *constants: Any) -> int:
-        torch_steps.compiled_calls.append(Call(self, places, constants))
-        return len(torch_steps.compiled_calls) - 1
-
-    # This is all that torch.compiler.assume_constant_result does, after it has taken a second to import Dynamo.
-    _number_call._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
     def _take_tensors(self, values: list[Any]) -> tuple[list[int], list[Any]]:
         """Move the tensors out of `values`, and return where they were too."""

@@ -1,4 +1,4 @@
-"""Carries out steps on tensors, and tells autograd, `torch.func` and `torch.compile` their rules."""
+"""Carries out steps on tensors, and tells autograd and `torch.func` their rules."""
 
 import collections
 from collections.abc import Callable, Sequence
@@ -9,12 +9,11 @@ import torch
 from taichi_go import _runtime
 from taichi_go._errors import TaichiRuntimeError
 from taichi_go._frameworks import derivatives
-from taichi_go._frameworks.function import Call
 from taichi_go._frameworks.steps import PULLBACK, PUSHFORWARD, SECOND, VALUE, Arguments, Step
 from taichi_go._launch import randomness
 from taichi_go._launch.observers import Launch
 
-_LIBRARY = derivatives.Library(
+LIBRARY = derivatives.Library(
     zeros_like=lambda x: torch.zeros_like(x, memory_format=torch.contiguous_format),
     copy=lambda x: x.clone(memory_format=torch.contiguous_format),
 )
@@ -36,13 +35,13 @@ def apply(step: Step, given: Arguments) -> Sequence[Any]:
     return _Plain.apply(step, *given.flat())
 
 
-def _run(step: Step, given: Arguments) -> list[Any]:
+def run(step: Step, given: Arguments) -> list[Any]:
     (stream,) = given.stream
     if stream is not None:
         stream = int(stream).to_bytes(8, "little", signed=True)
     if step.kind != VALUE:
-        return step.differentiate(_LIBRARY, given, stream)
-    launch, outputs = derivatives.prepare_value(_LIBRARY, step.call, given.inputs)
+        return step.differentiate(LIBRARY, given, stream)
+    launch, outputs = derivatives.prepare_value(LIBRARY, step.call, given.inputs)
     launch.stream = stream
     if stream is not None:
         launch.run()
@@ -74,12 +73,12 @@ def _run_with_ticket(launch: Launch) -> bool:
     return True
 
 
-def _to_save(step: Step, tensors: Sequence[Any], results: Sequence[Any]) -> list[Any]:
+def to_save(step: Step, tensors: Sequence[Any], results: Sequence[Any]) -> list[Any]:
     """Return what a step's derivatives need: its arguments, and for `VALUE` its stream and outputs."""
     return [*tensors[:-1], results[-1], *results[:-1]] if step.kind == VALUE else list(tensors)
 
 
-def _backward(apply: Apply, step: Step, saved: Sequence[Any], needs: Sequence[bool], grads: Sequence[Any]) -> list[Any]:
+def gradients(apply: Apply, step: Step, saved: Sequence[Any], needs: Sequence[bool], grads: Sequence[Any]) -> list[Any]:
     """Return the gradient of each argument of a step, using that second derivatives are symmetric."""
     call = step.call
     if step.kind == VALUE:
@@ -113,30 +112,31 @@ def _apply_backward(step: Step, given: Arguments) -> Sequence[Any]:
     is_recorded = torch.is_grad_enabled() or torch.autograd.forward_ad._current_level >= 0
     if is_recorded or torch._C._are_functorch_transforms_active():
         return apply(step, given._replace(outputs=[y.detach() for y in given.outputs]))
-    if any(seed is not None and torch._C._functorch.is_legacy_batchedtensor(seed) for seed in given.seeds):
+    # A batch of autograd's own is the one dense tensor that has no storage.
+    if any(seed is not None and not torch._C._has_storage(seed) and not seed.is_sparse for seed in given.seeds):
         raise TaichiRuntimeError(
             f"{step.call.function.__name__} cannot take is_grads_batched or vectorize=True. Use torch.func.vmap, "
             "jacrev or hessian."
         )
-    return _run(step, given)
+    return run(step, given)
 
 
 class _Transformable(torch.autograd.Function):
     @staticmethod
     def forward(step: Step, *tensors: Any) -> tuple[Any, ...]:
-        return tuple(_run(step, step.group(tensors)))
+        return tuple(run(step, step.group(tensors)))
 
     @staticmethod
     def setup_context(ctx: Any, arguments: tuple[Any, ...], results: tuple[Any, ...]) -> None:
         ctx.step = arguments[0]
-        saved = _to_save(arguments[0], arguments[1:], results)
+        saved = to_save(arguments[0], arguments[1:], results)
         ctx.save_for_backward(*saved)
         if torch.autograd.forward_ad._current_level >= 0:
             ctx.save_for_forward(*saved)
 
     @staticmethod
     def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
-        return None, *_backward(_apply_backward, ctx.step, ctx.saved_tensors, ctx.needs_input_grad[1:], grads)
+        return None, *gradients(_apply_backward, ctx.step, ctx.saved_tensors, ctx.needs_input_grad[1:], grads)
 
     @staticmethod
     def jvp(ctx: Any, *tangents: Any) -> tuple[Any, ...]:
@@ -177,51 +177,3 @@ class _Plain(torch.autograd.Function):
 
     backward = staticmethod(_Transformable.backward)
     jvp = staticmethod(_Transformable.jvp)
-
-
-# A compiled graph holds only tensors and numbers, so there a step is an operator that knows its call by number.
-compiled_calls: list[Call] = []
-
-
-def apply_operator(number: int, kind: str, wanted: Sequence[bool], flat: Sequence[Any]) -> list[Any]:
-    """Put a step of one of `compiled_calls` into the graph."""
-    masks = ["".join(["y" if each else "n" for each in mask]) for mask in (wanted, [x is not None for x in flat])]
-    return _operator(number, kind, masks[0], masks[1], [x for x in flat if x is not None])
-
-
-def _operator_step(number: int, kind: str, wanted: str, present: str, tensors: Any) -> tuple[Step, list[Any]]:
-    remaining, step = iter(tensors), Step(compiled_calls[number], kind, [mark == "y" for mark in wanted])
-    return step, [next(remaining) if mark == "y" else None for mark in present]
-
-
-@torch.library.custom_op("taichi_go::step", mutates_args=(), tags=(torch.Tag.nondeterministic_seeded,))
-def _operator(number: int, kind: str, wanted: str, present: str, tensors: list[torch.Tensor]) -> list[torch.Tensor]:
-    step, flat = _operator_step(number, kind, wanted, present, tensors)
-    results = _run(step, step.group(flat))
-    return [torch.zeros((), dtype=torch.int64, device="cpu") if result is None else result for result in results]
-
-
-@_operator.register_fake
-def _operator_shapes(*arguments: Any) -> list[Any]:
-    step, flat = _operator_step(*arguments)
-    results = [_LIBRARY.zeros_like(model) for model in step.models(step.group(flat).inputs)]
-    return results + [torch.zeros((), dtype=torch.int64, device="cpu")] * (step.kind == VALUE)
-
-
-def _operator_context(ctx: Any, inputs: tuple[Any, ...], output: list[Any]) -> None:
-    ctx.number, ctx.present = inputs[0], inputs[3]
-    ctx.step, flat = _operator_step(*inputs)
-    ctx.needs = [x is not None and x.requires_grad for x in flat]
-    ctx.save_for_backward(*_to_save(ctx.step, flat, output))
-
-
-def _operator_backward(ctx: Any, grads: list[Any]) -> tuple[Any, ...]:
-    def apply_step(step: Step, given: Arguments) -> Sequence[Any]:
-        flat = given._replace(outputs=[y.detach() for y in given.outputs]).flat()
-        return apply_operator(ctx.number, step.kind, step.wanted, flat)
-
-    found = _backward(apply_step, ctx.step, ctx.saved_tensors, ctx.needs, grads)
-    return None, None, None, None, [grad for grad, mark in zip(found, ctx.present) if mark == "y"]
-
-
-_operator.register_autograd(_operator_backward, setup_context=_operator_context)
