@@ -5,6 +5,7 @@ import itertools
 import multiprocessing
 import os
 import runpy
+import sys
 import tempfile
 import warnings
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ from unittest import mock
 
 from . import harness
 
-_PATIENCE_SECONDS = 60
+# Under QEMU, compiling takes some sixteen times as long.
+_PATIENCE_SECONDS = 60 * (16 if sys.executable.endswith("emulated-python") else 1)
 
 
 @dataclass(frozen=True)
